@@ -1,0 +1,25 @@
+import js from '@eslint/js';
+import { defineConfig, globalIgnores } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+export default defineConfig(
+  globalIgnores(['dist', '.tools', '**/generated']),
+  js.configs.recommended,
+  ts.configs.strict,
+  {
+    files: ['{apps,libs,examples}/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    extends: [ts.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-module-boundary-types': 'error',
+      '@typescript-eslint/no-confusing-void-expression': 'off',
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+    },
+  },
+  {
+    files: ['test/**', '**/*.test.ts'],
+    rules: { 'no-undef': 'off', '@typescript-eslint/no-explicit-any': 'off' },
+  },
+);

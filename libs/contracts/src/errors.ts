@@ -1,0 +1,53 @@
+export const ERROR_CODES = [
+  'ambiguous_target',
+  'audit_unavailable',
+  'bench_offline',
+  'bench_quarantined',
+  'cancelled',
+  'conflict',
+  'device_error',
+  'device_unavailable',
+  'duplicate_call',
+  'forbidden',
+  'internal_error',
+  'invalid_arguments',
+  'invalid_config',
+  'invalid_grant',
+  'limit_exceeded',
+  'not_found',
+  'not_run',
+  'outcome_unknown',
+  'timeout',
+  'unauthenticated',
+  'unavailable',
+  'unknown_tool',
+] as const;
+
+export type ErrorCode = (typeof ERROR_CODES)[number];
+
+/** Every expected failure. The code is stable; the message names the cause and the next step. */
+export class BenchgateError extends Error {
+  override readonly name = 'BenchgateError';
+
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+
+  /** The form that callers see. */
+  get text(): string {
+    return `${this.code}: ${this.message}`;
+  }
+}
+
+/** A newer peer may send a code that this version does not know. */
+export function toErrorCode(code: string): ErrorCode {
+  return ERROR_CODES.find((known) => known === code) ?? 'internal_error';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

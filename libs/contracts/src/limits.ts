@@ -1,0 +1,16 @@
+const KiB = 1024;
+const MiB = 1024 * KiB;
+
+/** Every limit that a user can meet. docs/limits.md explains them. */
+export const LIMITS = {
+  requestBytes: 1 * MiB,
+  nestingDepth: 64,
+  resultBytes: 8 * MiB,
+  configFileBytes: 1 * MiB,
+  schemaBytes: 64 * KiB,
+  devicesPerBench: 64,
+  toolsPerDevice: 2000,
+  queuedCallsPerDevice: 1000,
+  defaultToolTimeoutMs: 30_000,
+  maxToolTimeoutMs: 60 * 60_000,
+} as const;

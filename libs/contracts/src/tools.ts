@@ -1,0 +1,38 @@
+import type { JsonObject } from './json.js';
+
+export const RISKS = ['read-only', 'write', 'dangerous'] as const;
+export type Risk = (typeof RISKS)[number];
+
+export interface ToolDescriptor {
+  /** The device's own name for the tool, without its kind. */
+  name: string;
+  description: string;
+  inputSchema: JsonObject;
+  outputSchema?: JsonObject;
+  risk: Risk;
+  timeoutMs: number;
+}
+
+export const DEVICE_STATES = ['starting', 'ready', 'unplugged', 'failed'] as const;
+export type DeviceState = (typeof DEVICE_STATES)[number];
+
+export interface DeviceDescriptor {
+  name: string;
+  kind: string;
+  /** The hardware that calls reach; empty for a device without a serial number. */
+  serial: string;
+  simulated: boolean;
+  state: DeviceState;
+  /** Why the device is not ready, or which of its tools were left out; otherwise empty. */
+  detail: string;
+  /** Whether the tools may be called directly, and from scripts. */
+  permissions: { bindings: boolean; script: boolean };
+  /** Kept while the device is not ready, so that a call meant for it never resolves to its twin. */
+  tools: ToolDescriptor[];
+}
+
+export interface Progress {
+  progress: number;
+  total?: number;
+  message?: string;
+}

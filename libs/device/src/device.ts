@@ -1,0 +1,25 @@
+import type { JsonObject, JsonText } from '#contracts/json';
+import type { DeviceDescriptor, Progress } from '#contracts/tools';
+
+/**
+ * Anything on a bench that has tools. The edge has authorised and validated a call before it arrives here.
+ * A write arrives alone; read-only calls may overlap each other.
+ */
+export interface Device {
+  /** The same object until the next `onChange`. */
+  readonly descriptor: DeviceDescriptor;
+
+  /** Resolves once the first attempt is ready or has failed. From then on the device recovers by itself. */
+  start(onChange: () => void): Promise<void>;
+
+  /**
+   * Rejects with a `BenchgateError`: `device_unavailable` if nothing was run, `device_error` if the tool
+   * failed, `outcome_unknown` if the device was lost while it ran.
+   */
+  call(tool: string, args: JsonObject, onProgress: (progress: Progress) => void): Promise<JsonText>;
+
+  /** A call has outlived its deadline. Stops whatever is running, and settles every open call promptly. */
+  abandon(): void;
+
+  close(): Promise<void>;
+}

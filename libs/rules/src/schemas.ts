@@ -1,0 +1,84 @@
+import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js';
+import { LRUCache } from 'lru-cache';
+import { RE2JS } from 're2js';
+import { BenchgateError, messageOf } from '#contracts/errors';
+import type { JsonObject } from '#contracts/json';
+import { LIMITS } from '#contracts/limits';
+import { nestsTooDeeply } from './nesting.js';
+
+/** Says what is wrong with a value, or nothing if it fits. */
+export type Validator = (value: unknown) => string | undefined;
+
+// Patterns come from devices and run in the gateway, so they must match in linear time.
+const linearRegExp = Object.assign(
+  (pattern: string) => {
+    const compiled = RE2JS.compile(RE2JS.translateRegExp(pattern));
+    return { test: (text: string) => compiled.test(text), toString: () => pattern };
+  },
+  { code: 're2js' },
+);
+
+const metaSchemas = new Ajv2020();
+const byText = new LRUCache<string, Validator>({ max: 10_000 });
+const byIdentity = new WeakMap<JsonObject, Validator>();
+
+/** Compiles each distinct schema once. Throws `invalid_config` for one that is invalid or unbounded. */
+export function validatorFor(schema: JsonObject): Validator {
+  let validator = byIdentity.get(schema);
+  if (validator) return validator;
+  if (nestsTooDeeply(schema)) throw badSchema(`it nests deeper than ${LIMITS.nestingDepth} levels`);
+  const text = JSON.stringify(schema);
+  if (text.length > LIMITS.schemaBytes) throw badSchema(`it is larger than ${LIMITS.schemaBytes} bytes`);
+  validator = byText.get(text) ?? compile(schema);
+  byText.set(text, validator);
+  byIdentity.set(schema, validator);
+  return validator;
+}
+
+export function assertValidArguments(schema: JsonObject, args: JsonObject): void {
+  const problem = validatorFor(schema)(args);
+  if (problem) throw new BenchgateError('invalid_arguments', `${problem}. Correct it and call again.`);
+}
+
+function compile(declared: JsonObject): Validator {
+  // Devices name older drafts for the same keywords. `$async` would make every value pass.
+  const schema = { ...declared, $schema: undefined, $async: undefined };
+  if (!metaSchemas.validateSchema(schema)) throw badSchema(metaSchemas.errorsText(metaSchemas.errors));
+  // An instance of its own, so that one device's `$id` cannot shadow another's.
+  const ajv = new Ajv2020({
+    strictSchema: false,
+    strictTypes: false,
+    strictTuples: false,
+    validateSchema: false,
+    validateFormats: false,
+    meta: false,
+    ownProperties: true,
+    code: { regExp: linearRegExp },
+  });
+  try {
+    const fits = ajv.compile(schema);
+    return (value) => (fits(value) ? undefined : describe(fits.errors?.at(-1)));
+  } catch (error) {
+    throw badSchema(messageOf(error));
+  }
+}
+
+function describe(error: ErrorObject | undefined): string {
+  const subject = error?.instancePath ? `"${error.instancePath.slice(1).replaceAll('/', '.')}"` : 'The value';
+  const params: JsonObject = error?.params ?? {};
+  const within = error?.instancePath ? ` in ${subject}` : '';
+  switch (error?.keyword) {
+    case 'required':
+      return `${JSON.stringify(params.missingProperty)} is missing${within}`;
+    case 'additionalProperties':
+      return `${JSON.stringify(params.additionalProperty)} is not a known property${within}`;
+    case 'enum':
+      return `${subject} must be one of ${JSON.stringify(params.allowedValues)}`;
+    default:
+      return `${subject} ${error?.message ?? 'does not fit the schema'}`;
+  }
+}
+
+function badSchema(reason: string): BenchgateError {
+  return new BenchgateError('invalid_config', `The schema cannot be used: ${reason}`);
+}
