@@ -1,0 +1,67 @@
+export const INTERFACE_TYPES = ['unknown', 'USB2', 'PCIe', 'USB3'] as const;
+export const USB_SPEEDS = ['unknown', 'full', 'high', 'super'] as const;
+export const SENSOR_TYPES = [
+  'unknown',
+  'bool',
+  'integer',
+  'float',
+  'voltage',
+  'current',
+  'temperature',
+  'fan rpm',
+] as const;
+
+export interface DeviceInfo {
+  deviceID: string;
+  serialNumber: string;
+  productName: string;
+  productID: number;
+  interfaceType: (typeof INTERFACE_TYPES)[number];
+  usbSpeed: (typeof USB_SPEEDS)[number];
+  /** In bits; 0 where the board does not say. */
+  wireWidth: number;
+  triggerWidth: number;
+}
+
+export interface Sensor {
+  name: string;
+  description: string;
+  type: (typeof SENSOR_TYPES)[number];
+  min: number;
+  max: number;
+  step: number;
+  value: number;
+}
+
+/** One value for each of a kind's 32 endpoints, lowest address first. */
+export type Bank = readonly number[];
+
+/**
+ * The transactions of one open board. They may be started at any time, and run in that order.
+ * `DataPort` has checked their arguments. They reject with a `FrontPanelError`.
+ */
+export interface Board {
+  readonly info: DeviceInfo;
+  /** What the host takes the wire-ins to be just after opening or configuring. */
+  readonly initialWireIns: Bank;
+
+  configure(bitstream: Uint8Array): Promise<void>;
+  isFrontPanelEnabled(): Promise<boolean>;
+  writeWireIns(values: Bank): Promise<void>;
+  readWireOuts(): Promise<Bank>;
+  activateTriggerIn(address: number, bit: number): Promise<void>;
+  /** Clears the latches on the board. */
+  readTriggerOuts(): Promise<Bank>;
+  /** Both resolve to the number of bytes moved. Without a block size the pipe is a plain one. */
+  writePipe(address: number, data: Uint8Array, blockSize?: number): Promise<number>;
+  readPipe(address: number, data: Uint8Array, blockSize?: number): Promise<number>;
+  writeRegister(address: number, value: number): Promise<void>;
+  readRegister(address: number): Promise<number>;
+  readSensors(): Promise<Sensor[]>;
+  close(): Promise<void>;
+}
+
+/** The wanted board is not there to be opened. It may be later. */
+export class BoardMissingError extends Error {
+  override readonly name = 'BoardMissingError';
+}

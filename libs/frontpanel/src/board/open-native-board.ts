@@ -1,0 +1,79 @@
+import { type Board, BoardMissingError, type DeviceInfo, INTERFACE_TYPES, USB_SPEEDS } from './board.js';
+import { FrontPanelError } from './frontpanel-error.js';
+import { NativeBoard } from './native-board.js';
+import { DEVICE_INFO_BYTES, type Handle, type NativeLibrary, type RawDeviceInfo } from './native-library.js';
+
+export interface NativeBoardOptions {
+  serial: string;
+  /** Called once, before the operation that noticed it rejects. */
+  onLost: () => void;
+  /** Empty for the SDK's default. */
+  realm?: string;
+}
+
+const SERIAL_BYTES = 11;
+
+/** Opens the board with this serial number, and no other (P8). */
+export async function openNativeBoard(sdk: NativeLibrary, options: NativeBoardOptions): Promise<Board> {
+  const { serial, realm = '', onLost } = options;
+  if (!serial)
+    throw new Error('A board needs a serial number: without one the SDK opens whichever it finds.');
+  const handle = await openHandle(sdk, realm, serial);
+  try {
+    const info = await readInfo(sdk, handle);
+    if (info.serialNumber !== serial) {
+      throw new BoardMissingError(
+        `Asked for board ${serial}, the SDK opened ${info.serialNumber}. It was closed untouched.`,
+      );
+    }
+    return new NativeBoard(sdk, handle, info, onLost);
+  } catch (error) {
+    await sdk.board.Destruct(handle);
+    throw error;
+  }
+}
+
+async function openHandle(sdk: NativeLibrary, realm: string, serial: string): Promise<Handle> {
+  const list = listDevices(sdk, realm);
+  try {
+    const seen = serialsIn(sdk, list);
+    const handle = await sdk.devices.open(list, serial);
+    if (handle) return handle;
+    throw new BoardMissingError(
+      seen.includes(serial)
+        ? `Board ${serial} is connected but does not open. Close any other program that uses it.`
+        : `Board ${serial} is not connected (boards seen: ${seen.join(', ') || 'none'}). Check its serial ` +
+            "number, cable and power, that no other program holds it, and on Linux the vendor's udev rule.",
+    );
+  } finally {
+    sdk.devices.destruct(list);
+  }
+}
+
+function listDevices(sdk: NativeLibrary, realm: string): Handle {
+  const failure: [Handle | null] = [null];
+  const list = sdk.devices.construct(realm, failure);
+  if (list) return list;
+  const [error] = failure;
+  const reason = error ? sdk.errors.message(error) : 'it gave no reason';
+  if (error) sdk.errors.free(error);
+  throw new Error(`The FrontPanel SDK cannot list boards: ${reason}`);
+}
+
+function serialsIn(sdk: NativeLibrary, list: Handle): string[] {
+  return Array.from({ length: sdk.devices.count(list) }, (_, index) => {
+    const serial = Buffer.alloc(SERIAL_BYTES + 1);
+    sdk.devices.serial(list, index, serial);
+    return serial.toString('latin1', 0, serial.indexOf(0));
+  });
+}
+
+async function readInfo(sdk: NativeLibrary, handle: Handle): Promise<DeviceInfo> {
+  const raw = {} as RawDeviceInfo;
+  const code = await sdk.board.GetDeviceInfoWithSize(handle, raw, DEVICE_INFO_BYTES);
+  if (code < 0) throw new FrontPanelError('GetDeviceInfo', code);
+  const { deviceID, serialNumber, productName, productID, wireWidth, triggerWidth } = raw;
+  const interfaceType = INTERFACE_TYPES[raw.deviceInterface] ?? 'unknown';
+  const usbSpeed = USB_SPEEDS[raw.usbSpeed] ?? 'unknown';
+  return { deviceID, serialNumber, productName, productID, interfaceType, usbSpeed, wireWidth, triggerWidth };
+}

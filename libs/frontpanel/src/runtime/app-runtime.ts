@@ -1,0 +1,81 @@
+import { pathToFileURL } from 'node:url';
+import { messageOf } from '#contracts/errors';
+import { type Board, BoardMissingError } from '../board/board.js';
+import type { Call, Ending, FromApp, Launch } from '../ipc/messages.js';
+import { DeviceManager } from './device-manager.js';
+import { registerAppModuleHooks } from './module-hooks.js';
+import { openBoard } from './open-board.js';
+import { limitProgress } from './progress-limit.js';
+import { toResultText } from './result-text.js';
+import { ToolRegistry } from './tool-registry.js';
+
+const LONGEST_MESSAGE = 2000;
+
+/** Opens the board, loads the app, and runs its handlers. */
+export class AppRuntime {
+  private board?: Board;
+  private deviceManager?: DeviceManager;
+  private tools?: ToolRegistry;
+  private stopping = false;
+
+  constructor(private readonly post: (message: FromApp) => void) {}
+
+  async launch(launch: Launch): Promise<void> {
+    const publish = (names: string[]) => this.post({ type: 'tools', names });
+    try {
+      registerAppModuleHooks(launch.folder);
+      this.board = await openBoard(launch, () => this.loseBoard(launch.board.serial));
+      this.deviceManager = new DeviceManager(this.board);
+      this.tools = launch.declaredNames && new ToolRegistry(new Set(launch.declaredNames), publish);
+      globalThis.FrontPanelAPI = { deviceManager: this.deviceManager, mcp: this.tools };
+      globalThis.FrontPanelEnv = { targetDeviceSerialNumbers: [launch.board.serial] };
+      Object.assign(globalThis, { window: globalThis });
+      await import(pathToFileURL(launch.main).href);
+      if (!this.tools) publish([]);
+    } catch (error) {
+      if (error instanceof BoardMissingError) this.end({ state: 'unplugged', detail: error.message });
+      else this.fail('The app did not start', error);
+    }
+  }
+
+  async call({ id, tool, args }: Call): Promise<void> {
+    const handler = this.stopping ? undefined : this.tools?.handlerOf(tool);
+    if (!handler) {
+      const message = `Nothing was run: the app does not offer ${tool} now.`;
+      return this.post({ type: 'error', id, code: 'device_unavailable', message });
+    }
+    const progress = limitProgress((report) => this.post({ type: 'progress', id, progress: report }));
+    try {
+      this.post({ type: 'result', id, text: toResultText(await handler(args, { progress })) });
+    } catch (error) {
+      this.post({ type: 'error', id, code: 'device_error', message: summarise(error) });
+    }
+  }
+
+  fail(what: string, error: unknown): void {
+    console.error(error);
+    this.end({ state: 'failed', detail: `${what}: ${summarise(error)}` });
+  }
+
+  async close(): Promise<void> {
+    this.stopping = true;
+    await this.tools?.finishQueuedWork();
+    await this.board?.close();
+  }
+
+  private loseBoard(serial: string): void {
+    this.end({ state: 'unplugged', detail: `Board ${serial} was unplugged, or stopped answering.` });
+    this.deviceManager?.announceDisconnection();
+  }
+
+  /** The edge now gives up the open calls, so none of them may reach the board afterwards. */
+  private end(ending: Ending): void {
+    this.stopping = true;
+    void this.board?.close();
+    this.post({ type: 'ended', ending });
+  }
+}
+
+function summarise(error: unknown): string {
+  return messageOf(error).slice(0, LONGEST_MESSAGE);
+}

@@ -1,0 +1,38 @@
+// The entry of an app's own process.
+import { Worker } from 'node:worker_threads';
+import type { FromApp, ToApp } from '../ipc/messages.js';
+import { Outbox } from '../ipc/outbox.js';
+import { AppRuntime } from './app-runtime.js';
+
+const edgePid = process.ppid;
+const die = () => process.kill(process.pid, 'SIGKILL');
+const send = process.send?.bind(process);
+if (!send) throw new Error('Only a benchgate edge can start an app.');
+// Some libraries report to any parent that they find.
+process.send = undefined;
+
+new Worker(new URL('lifeline.js', import.meta.url)).unref();
+process.on('disconnect', die);
+
+const outbox = new Outbox<FromApp>((batch) => send(batch));
+const runtime = new AppRuntime((message) => outbox.post(message));
+
+process.on('uncaughtException', (error) => runtime.fail('The app crashed', error));
+// As in a browser, where apps come from: many do not await `register`.
+process.on('unhandledRejection', (reason) => console.error('Unhandled rejection:', reason));
+
+process.on('message', (batch: ToApp[]) => {
+  // Calls can wait in the channel for longer than their edge lives.
+  if (process.ppid !== edgePid) die();
+  for (const message of batch) {
+    if (message.type === 'call') void runtime.call(message);
+    else if (message.type === 'launch') void runtime.launch(message.launch);
+    else void runtime.close().finally(() => setImmediate(exit));
+  }
+});
+
+function exit(): void {
+  outbox.flush();
+  // An empty batch is written only after all that went before it.
+  send?.([], () => process.exit());
+}
