@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { BenchgateError } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { DeviceDescriptor, Progress } from '#contracts/tools';
 import type { Device } from '#device/device';
@@ -81,13 +81,17 @@ class AppDevice implements Device {
   private launch(): void {
     const { folder, main, simulation, declared } = this.app;
     this.readySince = Infinity;
-    this.process = new AppProcess({
-      launch: { folder, main, simulation, declaredNames: declared?.names, board: this.options.board },
-      startTimeoutMs: START_TIMEOUT_MS,
-      log: this.options.log,
-      onTools: (names) => this.publish(new Set(names)),
-      onEnd: (ending) => this.recover(ending),
-    });
+    try {
+      this.process = new AppProcess({
+        launch: { folder, main, simulation, declaredNames: declared?.names, board: this.options.board },
+        startTimeoutMs: START_TIMEOUT_MS,
+        log: this.options.log,
+        onTools: (names) => this.publish(new Set(names)),
+        onEnd: (ending) => this.recover(ending),
+      });
+    } catch (error) {
+      this.recover({ state: 'failed', detail: `The app's process could not start: ${messageOf(error)}.` });
+    }
   }
 
   private publish(registered: Set<string>): void {
@@ -102,7 +106,7 @@ class AppDevice implements Device {
     const delayMs = Math.min(this.restartDelayMs, slowest);
     this.restartDelayMs = delayMs * 2;
     // Two processes must never hold one board, so the wait starts when the old one is gone.
-    void this.process?.exited.then(() => {
+    void Promise.resolve(this.process?.exited).then(() => {
       if (!this.closed) this.restartTimer = setTimeout(() => this.launch(), delayMs);
     });
     this.describe(ending);

@@ -27,7 +27,7 @@ const usableSchema = z
   });
 
 const toolEntry = z.object({
-  name: z.string().regex(/^[a-z][a-z0-9_]{0,63}$/, 'must be lower snake case, of at most 64 characters'),
+  name: z.string().regex(/^[\w.-]{1,64}$/, 'must be 1 to 64 letters, digits, "_", "." or "-"'),
   description: z.string().default(''),
   inputSchema: usableSchema.refine((schema) => schema.type === 'object', 'must have "type": "object"'),
   outputSchema: usableSchema.optional(),
