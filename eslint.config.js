@@ -8,7 +8,7 @@ export default defineConfig(
   ts.configs.strict,
   {
     files: ['{apps,libs,examples}/**/*.ts'],
-    ignores: ['**/*.test.ts'],
+    ignores: ['**/*.test.ts', 'libs/*/test/**'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
@@ -19,7 +19,7 @@ export default defineConfig(
     },
   },
   {
-    files: ['test/**', '**/*.test.ts'],
+    files: ['**/test/**', '**/*.test.ts'],
     rules: { 'no-undef': 'off', '@typescript-eslint/no-explicit-any': 'off' },
   },
 );

@@ -4,15 +4,19 @@ export const ERROR_CODES = [
   'bench_offline',
   'bench_quarantined',
   'cancelled',
+  'confirmation_required',
   'conflict',
+  'device_busy',
+  'device_changed',
   'device_error',
   'device_unavailable',
-  'duplicate_call',
   'forbidden',
   'internal_error',
   'invalid_arguments',
   'invalid_config',
   'invalid_grant',
+  'invalid_json',
+  'invalid_request',
   'limit_exceeded',
   'not_found',
   'not_run',
@@ -46,6 +50,18 @@ export class BenchgateError extends Error {
 /** A newer peer may send a code that this version does not know. */
 export function toErrorCode(code: string): ErrorCode {
   return ERROR_CODES.find((known) => known === code) ?? 'internal_error';
+}
+
+/** Anything unexpected becomes `internal_error`, which keeps the original as its cause and out of its message. */
+export function toBenchgateError(error: unknown): BenchgateError {
+  if (error instanceof BenchgateError) return error;
+  return new BenchgateError(
+    'internal_error',
+    'Something went wrong inside benchgate; its log has the cause.',
+    {
+      cause: error,
+    },
+  );
 }
 
 export function messageOf(error: unknown): string {

@@ -11,6 +11,12 @@ export const LIMITS = {
   devicesPerBench: 64,
   toolsPerDevice: 2000,
   queuedCallsPerDevice: 1000,
+  queueWaitMs: 30_000,
+  callTransitMs: 5_000,
+  journalOutcomes: 1_000_000,
+  recordedResultCharacters: 1000,
+  batchMessages: 100,
+  streamsPerToken: 2500,
   defaultToolTimeoutMs: 30_000,
   maxToolTimeoutMs: 60 * 60_000,
 } as const;

@@ -1,0 +1,98 @@
+import type { IncomingMessage } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
+import { VERSION } from '#contracts/version';
+
+const DEFAULT_URL = 'http://127.0.0.1:3737';
+const CONNECT_MS = 10_000;
+
+type Method = 'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE';
+
+/** Calls the gateway's REST API. The input of a GET goes in the query; that of any other, in the body. */
+export async function api<Result>(method: Method, path: string, input: object = {}): Promise<Result> {
+  const response = await send(method, path, input);
+  return JSON.parse(
+    await text(response).catch((error: unknown) => Promise.reject(lostAnswer(method, error))),
+  ) as Result;
+}
+
+/** `fetch` would double the command's start-up time. */
+export async function send(method: Method, path: string, input: object): Promise<IncomingMessage> {
+  const url = apiUrl(path);
+  if (method === 'GET') {
+    for (const [name, value] of Object.entries(input))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+  }
+  const body = method === 'GET' ? '' : JSON.stringify(input);
+  const secure = url.protocol === 'https:';
+  const { request } = secure ? await import('node:https') : await import('node:http');
+  const headers = {
+    authorization: `Bearer ${token()}`,
+    'user-agent': `benchgate-cli/${VERSION}`,
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(body),
+  };
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    let connected = false;
+    const outgoing = request(url, { method, headers, agent: false }, resolve);
+    const deadline = setTimeout(() => outgoing.destroy(new Error('no answer')), CONNECT_MS).unref();
+    outgoing.on('socket', (socket) =>
+      socket.once(secure ? 'secureConnect' : 'connect', () => {
+        connected = true;
+        clearTimeout(deadline);
+      }),
+    );
+    outgoing.on('error', (error) => reject(connected ? lostAnswer(method, error) : unreachable(url, error)));
+    outgoing.end(body);
+  });
+  if (response.statusCode === 200) return response;
+  throw refusalIn(await text(response), url, response.statusCode);
+}
+
+function apiUrl(path: string): URL {
+  const base = process.env.BENCHGATE_URL?.trim() || DEFAULT_URL;
+  const url = /^https?:\/\//i.test(base) ? URL.parse(`/api/v1${path}`, base) : null;
+  if (url) return url;
+  throw new BenchgateError(
+    'invalid_config',
+    `BENCHGATE_URL must be a URL such as ${DEFAULT_URL}, not "${base}".`,
+  );
+}
+
+function token(): string {
+  const value = process.env.BENCHGATE_TOKEN?.trim();
+  if (value && /^[!-~]+$/.test(value)) return value;
+  throw new BenchgateError('unauthenticated', 'Set BENCHGATE_TOKEN to your token.');
+}
+
+function refusalIn(body: string, url: URL, status?: number): BenchgateError {
+  try {
+    const { error } = JSON.parse(body) as { error: { code: string; message: string } };
+    return new BenchgateError(toErrorCode(error.code), error.message.trim());
+  } catch {
+    return new BenchgateError(
+      'unavailable',
+      `${url.origin} answered ${String(status)}, and not as a gateway would.`,
+    );
+  }
+}
+
+function unreachable(url: URL, error: Error): BenchgateError {
+  const advice = /certificate/.test(error.message)
+    ? "To trust the gateway's own CA, set NODE_EXTRA_CA_CERTS to its ca.pem."
+    : 'Is it running, and is BENCHGATE_URL right?';
+  return new BenchgateError(
+    'unavailable',
+    `Cannot reach the gateway at ${url.origin} (${error.message || 'connection refused'}). ${advice}`,
+  );
+}
+
+function lostAnswer(method: Method, error: unknown): BenchgateError {
+  const cause = `The connection to the gateway broke (${messageOf(error)})`;
+  return method === 'GET'
+    ? new BenchgateError('unavailable', `${cause}. Try again.`)
+    : new BenchgateError(
+        'outcome_unknown',
+        `${cause}, so this may or may not have run. "benchgate audit list" will show.`,
+      );
+}

@@ -1,0 +1,57 @@
+import type { Command } from 'commander';
+import { api } from './api.js';
+import { clientCommand, segment } from './client-command.js';
+import { table } from './output.js';
+
+interface Bench {
+  name: string;
+  state: string;
+  labels: Record<string, string>;
+  devices: { name: string; state: string }[];
+}
+
+export function addBenchCommands(program: Command): void {
+  const bench = program.command('bench').description('add, list and remove benches');
+
+  clientCommand(bench, {
+    usage: 'add <name>',
+    summary: 'print the line to run on the bench PC; it works once, within a day',
+    flags: { '--replace': 'for a bench that has joined: shut out its present key' },
+    run: ([name], flags) => api<{ command: string }>('POST', '/benches', { bench: name, ...flags }),
+    show: ({ command }) => command,
+  });
+
+  clientCommand(bench, {
+    usage: 'list',
+    summary: 'list the benches that you can see',
+    run: async () => (await api<{ benches: Bench[] }>('GET', '/benches', { limit: 10_000 })).benches,
+    show: (benches) =>
+      table(
+        ['BENCH', 'STATE', 'DEVICES', 'LABELS'],
+        benches.map(({ name, state, devices, labels }) => [
+          name,
+          state,
+          devices
+            .map((device) => (device.state === 'ready' ? device.name : `${device.name} (${device.state})`))
+            .join(', '),
+          Object.entries(labels)
+            .map((label) => label.join('='))
+            .join(' '),
+        ]),
+      ),
+  });
+
+  clientCommand(bench, {
+    usage: 'remove <name>',
+    summary: 'remove a bench and cut its link; its history stays',
+    run: ([name]) => api<{ bench: string }>('DELETE', `/benches/${segment(name)}`),
+    show: (removed) => `Removed ${removed.bench}.`,
+  });
+
+  clientCommand(bench, {
+    usage: 'clear <name>',
+    summary: 'put a quarantined bench back in service',
+    run: ([name]) => api<{ bench: string }>('DELETE', `/benches/${segment(name)}/quarantine`),
+    show: (cleared) => `${cleared.bench} is back in service.`,
+  });
+}

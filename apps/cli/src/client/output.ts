@@ -1,0 +1,38 @@
+import type { BenchgateError } from '#contracts/errors';
+
+const CELL_CHARACTERS = 80;
+
+type Cell = string | number | boolean | null | undefined;
+
+/** Users' and devices' text must not be able to steer the terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    /[^\P{Cc}\n]|[\u202a-\u202e\u2066-\u2069]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function table(headings: string[], rows: Cell[][]): string {
+  const lines = [headings, ...rows].map((row) => row.map(cellText));
+  const widths = headings.map((_, column) =>
+    lines.reduce((widest, line) => Math.max(widest, line[column]?.length ?? 0), 0),
+  );
+  return lines
+    .map((line) =>
+      line
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+function cellText(cell: Cell): string {
+  const text = printable(String(cell ?? '').replace(/\s+/g, ' '));
+  return text.length > CELL_CHARACTERS ? `${text.slice(0, CELL_CHARACTERS - 1)}…` : text;
+}
+
+export function printFailure(error: BenchgateError, json: boolean): void {
+  if (json) console.log(JSON.stringify({ error: { code: error.code, message: error.message } }));
+  console.error(printable(error.text));
+}

@@ -1,0 +1,28 @@
+import { Command } from 'commander';
+import { BenchgateError } from '#contracts/errors';
+import { VERSION } from '#contracts/version';
+import { addAuditCommands } from './client/audit-commands.js';
+import { addBenchCommands } from './client/bench-commands.js';
+import { printFailure } from './client/output.js';
+import { addToolCommands } from './client/tool-commands.js';
+import { addServerCommands } from './servers/server-commands.js';
+
+export async function run(): Promise<void> {
+  const program = new Command('benchgate')
+    .description("One MCP URL in front of a team's lab benches.")
+    .version(VERSION)
+    .showHelpAfterError('(add --help for usage)');
+  addServerCommands(program.commandsGroup('Servers:'));
+  program.commandsGroup('Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN):');
+  for (const add of [addToolCommands, addBenchCommands, addAuditCommands]) add(program);
+
+  // A reader such as `head` may leave early.
+  process.stdout.on('error', () => process.exit());
+  try {
+    await program.parseAsync();
+  } catch (error) {
+    if (error instanceof BenchgateError) printFailure(error, process.argv.includes('--json'));
+    else console.error(error);
+    process.exit(1);
+  }
+}

@@ -1,0 +1,35 @@
+interface Ready {
+  url: string;
+  caFile?: string;
+  benchNames: string[];
+  tokens: Record<string, string>;
+}
+
+/** What a server prints once it is ready. */
+export function announce({ url, caFile, benchNames, tokens }: Ready, json: boolean): void {
+  const mcpUrl = `${url}/mcp`;
+  if (json) return console.log(JSON.stringify({ url, mcpUrl, tokens, caFile }));
+
+  const { ai = tokens.engineer1, ...shown } = tokens;
+  const sections = [
+    [
+      `benchgate is ready at ${url}`,
+      `MCP: ${mcpUrl}`,
+      ...(benchNames.length > 0 ? [`Benches: ${benchNames.join(', ')}`] : []),
+    ],
+    caFile && [
+      "Clients must trust the gateway's own CA:",
+      `export NODE_EXTRA_CA_CERTS=${JSON.stringify(caFile)}`,
+    ],
+    ai && [
+      'Tokens, shown only now:',
+      ...Object.entries(shown).map(([user, token]) => `${user.padEnd(10)} ${token}`),
+    ],
+    ai && [
+      'Connect an AI client (for any other, use the same URL and header):',
+      `claude mcp add --transport http lab ${mcpUrl} --header "Authorization: Bearer ${ai}"`,
+    ],
+    shown.admin && ['Use the command line:', `export BENCHGATE_URL=${url} BENCHGATE_TOKEN=${shown.admin}`],
+  ];
+  console.log(sections.flatMap((lines) => (lines ? [lines.join('\n  ')] : [])).join('\n\n'));
+}

@@ -1,0 +1,70 @@
+import { readdirSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import type { Seed } from '#gateway/start';
+import { announce } from './announce.js';
+import { defaultDataDir } from './data-dir.js';
+import { LocalEdge } from './local-edge.js';
+import { stopSignal } from './stop-signal.js';
+
+export interface LabFlags {
+  dataDir?: string;
+  json?: boolean;
+}
+
+const DEMO_BENCHES = new URL('examples/benches/', import.meta.resolve('benchgate/package.json'));
+
+const ADMIN: Seed = { key: 'admin', user: 'admin', role: 'admin', admin: true, danger: 'ask' };
+const ADMINS_AI: Seed = { ...ADMIN, key: 'ai', admin: false };
+const DEMO_USERS: Seed[] = [
+  { ...ADMIN, danger: 'allow' },
+  { key: 'engineer1', user: 'engineer1', role: 'engineer', admin: false, danger: 'ask' },
+  { key: 'engineer2', user: 'engineer2', role: 'engineer', admin: false, danger: 'ask' },
+  { key: 'viewer', user: 'viewer', role: 'viewer', admin: false, danger: 'deny' },
+];
+
+export function serveDemo(flags: LabFlags): Promise<void> {
+  process.env.BENCHGATE_LOG_LEVEL ??= 'warn';
+  const benchFiles = readdirSync(DEMO_BENCHES).map((name) => fileURLToPath(new URL(name, DEMO_BENCHES)));
+  return serve('demo', flags, benchFiles, { seeds: DEMO_USERS, onlyIfNew: false });
+}
+
+export function serveOneBench({ config, ...flags }: LabFlags & { config: string }): Promise<void> {
+  return serve('up', flags, [config], firstAdmin(flags));
+}
+
+export function serveGateway(flags: LabFlags): Promise<void> {
+  return serve('gateway', flags, [], firstAdmin(flags));
+}
+
+function firstAdmin({ json }: LabFlags): { seeds: Seed[]; onlyIfNew: boolean } {
+  return { seeds: json ? [ADMIN] : [ADMIN, ADMINS_AI], onlyIfNew: true };
+}
+
+async function serve(
+  command: string,
+  flags: LabFlags,
+  benchFiles: string[],
+  users: { seeds: Seed[]; onlyIfNew: boolean },
+): Promise<void> {
+  const stopped = stopSignal();
+  const { json = false, dataDir = defaultDataDir(command), ...gatewayFlags } = flags;
+  const edges = benchFiles.map((file) => new LocalEdge(file));
+  const [{ startGateway }, ...benchNames] = await Promise.all([
+    import('#gateway/start'),
+    ...edges.map((edge) => edge.benchName),
+  ]);
+  const gateway = await startGateway({ dataDir, ...gatewayFlags });
+  try {
+    const linked = Promise.all(edges.map((edge) => edge.link(gateway, dataDir)));
+    if (await Promise.race([linked, stopped])) {
+      // Last, because the first tokens are shown only once and a failed start must not use them up.
+      const tokens = await gateway.local.seedUsers(users.seeds, users);
+      announce({ url: gateway.url, caFile: gateway.caFile, benchNames, tokens }, json);
+      await stopped;
+    }
+  } finally {
+    await Promise.all(edges.map((edge) => edge.stop()));
+    await gateway.close();
+  }
+  process.exit();
+}

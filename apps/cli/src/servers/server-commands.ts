@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import type { LabFlags } from './serve-lab.js';
+
+const CONFIG = ['--config <file>', "the bench's bench.yaml"] as const;
+const DATA_DIR = ['--data-dir <dir>', 'where to keep state (default: your user data folder)'] as const;
+
+/** The servers' code is loaded only to start one, which keeps the client commands quick. */
+export function addServerCommands(program: Command): void {
+  withGatewayFlags(program.command('demo').description('run a gateway with simulated benches')).action(
+    async (flags: LabFlags) => (await import('./serve-lab.js')).serveDemo(flags),
+  );
+
+  withGatewayFlags(
+    program
+      .command('up')
+      .description('run a gateway and one bench')
+      .requiredOption(...CONFIG),
+  ).action(async (flags: LabFlags & { config: string }) =>
+    (await import('./serve-lab.js')).serveOneBench(flags),
+  );
+
+  withGatewayFlags(program.command('gateway').description("run the team's gateway")).action(
+    async (flags: LabFlags) => (await import('./serve-lab.js')).serveGateway(flags),
+  );
+
+  program
+    .command('edge')
+    .description("run a bench's agent")
+    .requiredOption(...CONFIG)
+    .option('--join <token>', 'the token from "benchgate bench add"; needed once')
+    .option('--gateway <host:port>', 'where to dial, if the gateway has moved since')
+    .option(...DATA_DIR)
+    .action(async (flags: { config: string }) => (await import('./serve-edge.js')).serveEdge(flags));
+}
+
+function withGatewayFlags(command: Command): Command {
+  return command
+    .option(...DATA_DIR)
+    .option('--host <host>', 'the address to listen on; off loopback it serves HTTPS (default: 127.0.0.1)')
+    .option('--port <port>', 'for MCP and REST; 0 picks free ports (default: 3737)')
+    .option('--grpc-port <port>', 'for edges (default: the one used last, or the next after --port)')
+    .option('--public-url <url>', 'the URL that clients use, if it is not this host and port')
+    .option('--grpc-address <host:port>', "what edges dial, if it is not the public URL's host")
+    .option('--tls', 'serve HTTPS on loopback too')
+    .option('--tls-cert <file>', "your own certificate chain in PEM, instead of the gateway's CA")
+    .option('--tls-key <file>', 'its private key')
+    .option('--behind-proxy', 'serve plain HTTP, because a proxy in front ends TLS')
+    .option('--json', 'print one line of JSON when ready');
+}

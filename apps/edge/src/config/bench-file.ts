@@ -1,0 +1,59 @@
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import { LIMITS } from '#contracts/limits';
+import { labelsSchema, nameSchema } from '#contracts/names';
+import { RISKS } from '#contracts/tools';
+import { readYamlFile } from '#rules/yaml-file';
+
+/** A key with nothing after it, as when every line below it is commented out, counts as absent. */
+const orElse = <T extends z.ZodType>(schema: T, absent: z.output<T>): z.ZodType<z.output<T>> =>
+  schema.nullish().transform((value) => value ?? absent);
+
+function benchSchema(folder: string) {
+  const path = z
+    .string()
+    .min(1)
+    .transform((relative) => resolve(folder, relative.replaceAll('\\', '/')));
+
+  const device = z
+    .strictObject({
+      name: nameSchema,
+      app: path,
+      serial: z.string().trim().min(1).optional(),
+      simulate: z.boolean().default(false),
+      simulationLog: path.optional(),
+      deny: orElse(z.array(z.string().min(1)), []),
+      risk: orElse(z.record(z.string(), z.string().toLowerCase().pipe(z.enum(RISKS))), {}),
+    })
+    .refine(({ serial, simulate }) => simulate || serial !== undefined, {
+      error: 'give the board\'s "serial", or "simulate: true"',
+    });
+
+  return z
+    .strictObject({
+      name: nameSchema,
+      labels: orElse(labelsSchema, {}),
+      notes: orElse(z.string().max(10_000), ''),
+      devices: orElse(z.array(device).max(LIMITS.devicesPerBench), []),
+    })
+    .superRefine(({ devices }, context) => {
+      for (const key of ['name', 'serial'] as const) {
+        const values = devices.map((entry) => entry[key]);
+        values.forEach((value, index) => {
+          if (value === undefined || values.indexOf(value) === index) return;
+          context.addIssue({
+            code: 'custom',
+            path: ['devices', index, key],
+            message: `two devices have "${value}"`,
+          });
+        });
+      }
+    });
+}
+
+export type BenchConfig = z.output<ReturnType<typeof benchSchema>>;
+export type DeviceConfig = BenchConfig['devices'][number];
+
+export function readBenchFile(path: string): Promise<BenchConfig> {
+  return readYamlFile(path, benchSchema(dirname(resolve(path))));
+}

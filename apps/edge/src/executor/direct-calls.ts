@@ -1,0 +1,86 @@
+import { Cancellation } from '#contracts/cancellation';
+import { toBenchgateError } from '#contracts/errors';
+import type { JsonObject } from '#contracts/json';
+import type { Call } from '#contracts/link';
+import type { Logger } from '#contracts/log';
+import type { Progress } from '#contracts/tools';
+import type { GatewayClock } from '../link/gateway-clock.js';
+import type { Journal } from '../state/journal.js';
+import type { Admission } from './admit.js';
+import type { Executor } from './execute.js';
+import { ReplayGuard } from './replay-guard.js';
+
+/** Calls from the gateway. Each is admitted, executed at most once, and ends as one outcome in the journal. */
+export class DirectCalls {
+  private readonly open = new Map<string, { cancellation: Cancellation; finished: Promise<void> }>();
+  private readonly replays: ReplayGuard;
+
+  constructor(
+    private readonly admission: Admission,
+    private readonly executor: Executor,
+    private readonly journal: Journal,
+    private readonly clock: GatewayClock,
+    private readonly log: Logger,
+  ) {
+    this.replays = new ReplayGuard(clock);
+  }
+
+  get openIds(): string[] {
+    return [...this.open.keys()];
+  }
+
+  linked(at: number): void {
+    this.replays.linked(at);
+  }
+
+  receive(call: Call, onProgress: (progress: Progress) => void): void {
+    if (this.open.has(call.id) || !this.replays.isFirst(call.id)) {
+      // No outcome: it would stand in the history against the one of the call that did run.
+      this.log.warn({ callId: call.id }, 'Refused a call that came twice');
+      return;
+    }
+    const cancellation = new Cancellation();
+    const receivedAt = performance.now();
+    const finish = (code: string, text: string): void => {
+      this.open.delete(call.id);
+      this.journal.finish({
+        callId: call.id,
+        code,
+        text,
+        at: this.clock.now(),
+        durationMs: performance.now() - receivedAt,
+      });
+    };
+    const finished = this.run(call, cancellation, onProgress).then(
+      (result) => finish('ok', result),
+      (thrown: unknown) => {
+        const error = toBenchgateError(thrown);
+        if (error !== thrown) this.log.error({ callId: call.id, err: thrown }, 'A call failed unexpectedly');
+        finish(error.code, error.message);
+      },
+    );
+    this.open.set(call.id, { cancellation, finished });
+  }
+
+  cancel(id: string): void {
+    this.open.get(id)?.cancellation.request();
+  }
+
+  /** Drops the calls that have not started, and resolves when the others have finished. */
+  async drain(): Promise<void> {
+    for (const { cancellation } of this.open.values()) cancellation.request();
+    await Promise.all(this.open.values().map(({ finished }) => finished));
+  }
+
+  private async run(
+    call: Call,
+    cancellation: Cancellation,
+    onProgress: (progress: Progress) => void,
+  ): Promise<string> {
+    this.replays.assertOnTime(call);
+    const authority = await this.admission.admit(call.grant);
+    const { id, device, serial, tool } = call;
+    const args = JSON.parse(call.arguments) as JsonObject;
+    return this.executor.execute(authority, { id, device, serial, tool, args, cancellation, onProgress });
+  }
+}

@@ -1,0 +1,87 @@
+import type { Cancellation } from '#contracts/cancellation';
+import { BenchgateError } from '#contracts/errors';
+import { toolScope } from '#contracts/grants';
+import type { JsonObject, JsonText } from '#contracts/json';
+import type { Progress, ToolDescriptor } from '#contracts/tools';
+import { assertValidArguments, validatorFor } from '#rules/schemas';
+import type { BenchDevice } from '../devices/bench-device.js';
+import type { Bench } from '../devices/bench.js';
+import type { GatewayClock } from '../link/gateway-clock.js';
+import type { Journal } from '../state/journal.js';
+import type { Authority } from './admit.js';
+
+export interface DeviceCall {
+  id: string;
+  device: string;
+  /** The hardware that the caller means. */
+  serial: string;
+  tool: string;
+  args: JsonObject;
+  cancellation: Cancellation;
+  onProgress: (progress: Progress) => void;
+}
+
+/** The edge's call path: the only code that lets a call reach a device. */
+export class Executor {
+  constructor(
+    private readonly bench: Bench,
+    private readonly journal: Journal,
+    private readonly clock: GatewayClock,
+  ) {}
+
+  execute(authority: Authority, call: DeviceCall): Promise<JsonText> {
+    assertInScope(authority, call);
+    const device = this.bench.device(call.device);
+    return device.queue.run(this.check(authority, call, device), call.cancellation, async () => {
+      // Anything may have changed while the call waited its turn.
+      const tool = this.check(authority, call, device);
+      this.journal.start(call.id, tool.risk, this.clock.now());
+      const result = await device.driver.call(tool.name, call.args, call.onProgress);
+      assertValidResult(tool, result);
+      return result;
+    });
+  }
+
+  private check(authority: Authority, call: DeviceCall, device: BenchDevice): ToolDescriptor {
+    assertSameHardware(call, device);
+    const tool = device.tool(call.tool);
+    assertRiskGranted(authority, tool);
+    assertValidArguments(tool.inputSchema, call.args);
+    this.journal.assertWritable();
+    return tool;
+  }
+}
+
+function assertInScope(authority: Authority, call: DeviceCall): void {
+  const scope = toolScope(call.device, call.tool);
+  if (authority.tools_allow.includes(scope) && (authority.call_id ?? call.id) === call.id) return;
+  throw new BenchgateError(
+    'invalid_grant',
+    `The grant does not cover this call to ${scope}. Nothing was run.`,
+  );
+}
+
+function assertSameHardware(call: DeviceCall, { descriptor }: BenchDevice): void {
+  if (call.serial === descriptor.serial) return;
+  throw new BenchgateError(
+    'device_changed',
+    `${call.device} now has serial number ${descriptor.serial}, not ${call.serial}. Nothing was run; check get_status.`,
+  );
+}
+
+function assertRiskGranted(authority: Authority, { name, risk }: ToolDescriptor): void {
+  if (risk === 'read-only' || (authority.write_allow && (risk === 'write' || authority.danger_allow))) return;
+  throw new BenchgateError(
+    'invalid_grant',
+    `The grant does not cover ${name}, a ${risk} tool. Nothing was run.`,
+  );
+}
+
+function assertValidResult({ name, outputSchema }: ToolDescriptor, result: JsonText): void {
+  const problem = outputSchema && validatorFor(outputSchema)(JSON.parse(result));
+  if (problem)
+    throw new BenchgateError(
+      'device_error',
+      `${name} ran, but its result breaks its output schema: ${problem}.`,
+    );
+}

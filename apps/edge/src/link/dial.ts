@@ -1,0 +1,14 @@
+import { credentials } from '@grpc/grpc-js';
+import { CHANNEL_OPTIONS, EdgeServiceClient, LINK_SERVER_NAME } from '#contracts/link';
+
+/** A connection of its own to the gateway, which trusts the pinned CA alone. */
+export function dial({ address, ca }: { address: string; ca: string }): EdgeServiceClient {
+  return new EdgeServiceClient(address, credentials.createSsl(Buffer.from(ca)), {
+    ...CHANNEL_OPTIONS,
+    'grpc.ssl_target_name_override': LINK_SERVER_NAME,
+    // A shared connection would outlive the link that found it dead.
+    'grpc.use_local_subchannel_pool': 1,
+    'grpc.service_config_disable_resolution': 1,
+    'grpc.enable_retries': 0,
+  });
+}

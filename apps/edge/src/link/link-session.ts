@@ -1,0 +1,159 @@
+import { sign } from 'node:crypto';
+import type { ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
+import { messageOf } from '#contracts/errors';
+import { FrameWriter } from '#contracts/frame-writer';
+import {
+  LinkRequest,
+  PROTOCOL,
+  proofText,
+  type Call,
+  type LinkResponse,
+  type Report,
+  type Welcome,
+} from '#contracts/link';
+import type { Progress } from '#contracts/tools';
+import { VERSION } from '#contracts/version';
+import type { Bench } from '../devices/bench.js';
+import type { Admission } from '../executor/admit.js';
+import type { DirectCalls } from '../executor/direct-calls.js';
+import type { Identity } from '../state/edge-state.js';
+import type { Journal } from '../state/journal.js';
+import { dial } from './dial.js';
+import type { GatewayClock } from './gateway-clock.js';
+
+const HANDSHAKE_MS = 10_000;
+const PINGS_PER_SILENCE_LIMIT = 4;
+
+export interface EdgeParts {
+  identity: Identity;
+  instanceId: string;
+  bench: Bench;
+  journal: Journal;
+  clock: GatewayClock;
+  admission: Admission;
+  calls: DirectCalls;
+}
+
+/** One link to the gateway, from dialling until it ends. */
+export class LinkSession {
+  private readonly ending = Promise.withResolvers<string>();
+  private readonly stream: ClientDuplexStream<LinkRequest, LinkResponse>;
+  private readonly writer = new FrameWriter(
+    () => LinkRequest.create(),
+    (frame) => this.open && this.stream.write(frame),
+  );
+  private watchdog = setTimeout(() => this.end('the gateway did not answer'), HANDSHAKE_MS);
+  private heartbeat?: NodeJS.Timeout;
+  private open = true;
+  private leaving = false;
+
+  /** Resolves with the reason. */
+  readonly ended = this.ending.promise;
+
+  constructor(
+    private readonly edge: EdgeParts,
+    private readonly onWelcome: () => void,
+  ) {
+    const client = dial(edge.identity);
+    this.stream = client.link();
+    this.stream.on('data', (frame: LinkResponse) => {
+      try {
+        if (this.open) this.receive(frame);
+      } catch (error) {
+        this.end(messageOf(error));
+      }
+    });
+    this.stream.on('error', (error: ServiceError) => this.end(error.details));
+    this.stream.on('end', () => this.end('the gateway closed the link'));
+    void this.ended.then(() => client.close());
+  }
+
+  /** Takes no more calls, answers those that are running, and closes. */
+  async leave(): Promise<void> {
+    this.leaving = true;
+    await this.edge.calls.drain();
+    if (!this.open || !this.heartbeat) return this.end('the edge is stopping');
+    this.edge.journal.commitNow();
+    this.open = false;
+    this.stream.end();
+    await this.ended;
+  }
+
+  private receive(frame: LinkResponse): void {
+    const { admission, calls, clock, journal } = this.edge;
+    this.watchdog.refresh();
+    if (frame.challenge) this.greet(frame.challenge.nonce);
+    if (frame.welcome) this.begin(frame.welcome);
+    if (frame.jwks) admission.trust(frame.jwks);
+    for (const call of frame.calls) {
+      calls.receive(call, (progress) => this.sendProgress(call, progress));
+      if (this.leaving) calls.cancel(call.id);
+    }
+    for (const id of frame.cancels) calls.cancel(id);
+    for (const number of frame.acks) journal.acknowledge(number);
+    if (frame.pong) clock.correct(frame.pong.now, frame.pong.sent);
+    if (frame.probe) this.ping();
+  }
+
+  private greet(nonce: string): void {
+    const { identity, instanceId, journal, calls } = this.edge;
+    const backlog = journal.unacknowledged();
+    this.writer.next().hello = {
+      edgeId: identity.edgeId,
+      proof: sign(null, proofText(identity.edgeId, nonce), identity.privateKey),
+      instanceId,
+      minProtocol: PROTOCOL.min,
+      maxProtocol: PROTOCOL.max,
+      version: VERSION,
+      runningCalls: calls.openIds,
+      backlog: backlog.length,
+      journalGap: backlog.some((report) => report.gap),
+    };
+  }
+
+  private begin({ now, silenceLimitMs }: Welcome): void {
+    const { bench, calls, clock, journal } = this.edge;
+    clock.set(now);
+    calls.linked(now);
+    clearTimeout(this.watchdog);
+    this.watchdog = setTimeout(() => this.end(`nothing heard for ${silenceLimitMs} ms`), silenceLimitMs);
+    this.heartbeat = setInterval(() => this.ping(), silenceLimitMs / PINGS_PER_SILENCE_LIMIT);
+    this.sendCatalog();
+    for (const report of journal.unacknowledged()) this.sendReport(report);
+    journal.on('report', this.sendReport);
+    bench.on('change', this.sendCatalog);
+    this.ping();
+    this.onWelcome();
+  }
+
+  private ping(): void {
+    this.writer.next().ping = { sent: performance.now() };
+  }
+
+  private readonly sendCatalog = (): void => {
+    const catalog = JSON.stringify(this.edge.bench.catalog);
+    this.writer.next(catalog.length).catalog = catalog;
+  };
+
+  /** The journal has already gathered this turn's outcomes, so they go at once. */
+  private readonly sendReport = (report: Report): void => {
+    this.writer.next().reports.push(report);
+    this.writer.flush();
+  };
+
+  private sendProgress(call: Call, progress: Progress): void {
+    // Progress is the one thing that can be dropped when the link falls behind.
+    if (!call.wantsProgress || this.stream.writableNeedDrain) return;
+    this.writer.next(progress.message?.length).progress.push({ callId: call.id, ...progress });
+  }
+
+  private end(reason: string): void {
+    this.open = false;
+    clearTimeout(this.watchdog);
+    clearInterval(this.heartbeat);
+    this.edge.journal.off('report', this.sendReport);
+    this.edge.bench.off('change', this.sendCatalog);
+    this.stream.cancel();
+    this.ending.resolve(reason);
+  }
+}

@@ -1,0 +1,79 @@
+import { appendFileSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+import { BenchgateError, messageOf } from '#contracts/errors';
+
+const FORMAT_VERSION = 1;
+
+export interface Identity {
+  /** The join token's secret, hashed: starting again with the same token does not enrol again. */
+  joinHash: string;
+  privateKey: string;
+  address: string;
+  ca: string;
+  benchName: string;
+  edgeId: string;
+  issuer: string;
+}
+
+interface Settings {
+  identity: Identity;
+  joining: Pick<Identity, 'joinHash' | 'privateKey'>;
+  /** When this PC booted, kept while the journal is open. */
+  openSinceBoot: number;
+}
+
+/** What an edge keeps on disk, in one SQLite file whose lock keeps a second edge out of the folder. */
+export class EdgeState {
+  readonly path: string;
+  readonly database: DatabaseSync;
+
+  constructor(dataDir: string) {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    this.path = join(dataDir, 'edge.db');
+    // The file holds the edge's key. Appending nothing creates it for its owner alone.
+    appendFileSync(this.path, '', { mode: 0o600 });
+    this.database = new DatabaseSync(this.path);
+    try {
+      this.database.exec(
+        'PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL',
+      );
+    } catch (error) {
+      throw new BenchgateError(
+        'invalid_config',
+        `Cannot open ${this.path} (${messageOf(error)}). Is another edge running with this --data-dir?`,
+      );
+    }
+    if (Number(this.database.prepare('PRAGMA user_version').get()?.user_version) > FORMAT_VERSION) {
+      throw new BenchgateError(
+        'invalid_config',
+        `${this.path} was written by a newer benchgate. Upgrade this one.`,
+      );
+    }
+    this.database.exec(`
+      CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+      CREATE TABLE IF NOT EXISTS started (number INTEGER PRIMARY KEY, call_id TEXT NOT NULL, at REAL NOT NULL);
+      CREATE TABLE IF NOT EXISTS reports (number INTEGER PRIMARY KEY, report TEXT NOT NULL);
+      PRAGMA user_version = ${FORMAT_VERSION}`);
+  }
+
+  get<Name extends keyof Settings>(name: Name): Settings[Name] | undefined {
+    const row = this.database.prepare('SELECT value FROM settings WHERE name = ?').get(name);
+    return (JSON.parse(String(row?.value ?? null)) as Settings[Name] | null) ?? undefined;
+  }
+
+  /** On disk when it returns. */
+  set<Name extends keyof Settings>(name: Name, value: Settings[Name] | null): void {
+    this.database.prepare('REPLACE INTO settings VALUES (?, ?)').run(name, JSON.stringify(value));
+    this.flush();
+  }
+
+  /** Commits survive a killed process at once, and a power cut after this. */
+  flush(): void {
+    this.database.exec('PRAGMA wal_checkpoint');
+  }
+
+  close(): void {
+    this.database.close();
+  }
+}

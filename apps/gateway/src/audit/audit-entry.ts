@@ -1,0 +1,91 @@
+import { v7 as uuidv7 } from 'uuid';
+import { toBenchgateError, type BenchgateError } from '#contracts/errors';
+import { recordedText } from '#contracts/recorded-text';
+import { log } from '../log.js';
+import type { AuditRow } from './audit-row.js';
+import { auditUnavailable, type AuditWriter } from './audit-writer.js';
+
+const NAME_CHARACTERS = 200;
+
+/** Who acted. Things that the gateway or an edge does by itself have only a `via`. */
+export interface Actor {
+  user?: { name: string };
+  credential?: { id: string };
+  client?: string;
+  via: 'mcp' | 'rest' | 'cli' | 'dashboard' | 'shell' | 'gateway' | 'edge';
+}
+
+export interface Subject {
+  bench: string;
+  device?: string;
+  serial?: string;
+  risk?: string;
+}
+
+/** One action's place in the history: an intent and later an outcome, or one row if it is refused. */
+export class AuditEntry {
+  readonly id = uuidv7();
+  private readonly intent: AuditRow;
+  private readonly startedAt = performance.now();
+  private appended = false;
+
+  constructor(
+    private readonly writer: AuditWriter,
+    private readonly onLost: () => void,
+    actor: Actor,
+    tool: string,
+    args: unknown,
+  ) {
+    this.intent = {
+      id: this.id,
+      at: Date.now(),
+      user_name: actor.user?.name,
+      token: actor.credential?.id,
+      client: actor.client && recordedText(actor.client, NAME_CHARACTERS),
+      via: actor.via,
+      tool: recordedText(tool, NAME_CHARACTERS),
+      // As JSON text, in which a NUL or a lone surrogate is an escape.
+      arguments: JSON.stringify(args),
+    };
+  }
+
+  about({ bench, device, serial, risk }: Subject): void {
+    this.intent.bench = recordedText(bench, NAME_CHARACTERS);
+    this.intent.device = device;
+    this.intent.serial = serial && recordedText(serial, NAME_CHARACTERS);
+    this.intent.risk = risk;
+  }
+
+  /** The action may begin only once this has resolved (P2). */
+  commitIntent(): Promise<void> {
+    if (this.writer.full) throw auditUnavailable();
+    this.appended = true;
+    this.writer.append(this.intent);
+    return this.writer.commit();
+  }
+
+  end(outcome: string, detail?: string): void {
+    const ending = {
+      outcome,
+      duration_ms: roundedMs(performance.now() - this.startedAt),
+      detail: detail && recordedText(detail),
+    };
+    if (this.appended)
+      this.writer.append({ id: this.id, at: Date.now(), bench: this.intent.bench, ...ending });
+    else if (this.writer.full) this.onLost();
+    else this.writer.append({ ...this.intent, ...ending });
+  }
+
+  /** Records a refusal or failure, on disk if the database is there, and gives it back to be thrown. */
+  async fail(thrown: unknown): Promise<BenchgateError> {
+    const error = toBenchgateError(thrown);
+    if (error !== thrown) log.error({ callId: this.id, err: thrown }, 'A call failed unexpectedly');
+    this.end(error.code, error.message);
+    if (error.code !== 'unavailable') await this.writer.commit().catch(() => undefined);
+    return error;
+  }
+}
+
+export function roundedMs(milliseconds: number): number {
+  return Math.round(milliseconds * 100) / 100;
+}

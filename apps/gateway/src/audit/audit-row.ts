@@ -1,0 +1,52 @@
+import { hash } from 'node:crypto';
+
+/** One row of `audit_rows`, without its place in a chain. */
+export interface AuditRow {
+  id: string;
+  /** Whole milliseconds. */
+  at: number;
+  user_name?: string;
+  token?: string;
+  client?: string;
+  via?: string;
+  bench?: string;
+  device?: string;
+  serial?: string;
+  tool?: string;
+  risk?: string;
+  arguments?: string;
+  outcome?: string;
+  duration_ms?: number;
+  detail?: string;
+  from_edge?: boolean;
+}
+
+/** The text that a row's hash covers: a JSON object with these keys in this order, less the absent ones. */
+export function canonicalText(chain: number, position: number, row: AuditRow): string {
+  const canonical: Record<keyof AuditRow | 'chain' | 'position', unknown> = {
+    chain,
+    position,
+    id: row.id,
+    at: row.at,
+    user_name: row.user_name,
+    token: row.token,
+    client: row.client,
+    via: row.via,
+    bench: row.bench,
+    device: row.device,
+    serial: row.serial,
+    tool: row.tool,
+    risk: row.risk,
+    arguments: row.arguments,
+    outcome: row.outcome,
+    duration_ms: row.duration_ms,
+    detail: row.detail,
+    from_edge: row.from_edge,
+  };
+  return JSON.stringify(canonical);
+}
+
+/** In hex. A chain's first row follows the empty string. */
+export function chainHash(previousHash: string, canonical: string): string {
+  return hash('sha256', previousHash + canonical);
+}

@@ -1,0 +1,142 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { BenchgateError } from '#contracts/errors';
+import { log } from '../log.js';
+import { Database } from '../storage/database.js';
+import { canonicalText, chainHash, type AuditRow } from './audit-row.js';
+
+const BATCH_CHARACTERS = 4 * 1024 * 1024;
+const BACKLOG_CHARACTERS = 64 * 1024 * 1024;
+const UNAWAITED_WITHIN_MS = 20;
+const RETRY_MS = 200;
+
+const TEXT_COLUMNS =
+  'user_name token client via bench device serial tool risk arguments outcome detail'.split(' ');
+const INSERT = `
+  INSERT INTO audit_rows (chain, position, id, at, duration_ms, from_edge, hash, ${TEXT_COLUMNS.join()})
+  SELECT chain, position, id, to_timestamp(at / 1000), duration_ms, from_edge, decode(hash, 'hex'), ${TEXT_COLUMNS.join()}
+  FROM json_to_recordset($1) AS row (chain integer, position bigint, id uuid, at float8, duration_ms float8,
+    from_edge boolean, hash text, ${TEXT_COLUMNS.map((column) => `${column} text`).join()})`;
+
+interface Batch {
+  rows: string[];
+  characters: number;
+  lastPosition: number;
+  committed?: PromiseWithResolvers<void>;
+}
+
+/**
+ * Appends rows to this gateway's hash chain, one commit for all that a turn of the event loop produced.
+ * A row's place is fixed when it is appended, so a batch whose fate is unknown can simply be sent again.
+ */
+@Injectable()
+export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
+  /** The last row appended, and the last that is on disk. */
+  position = 0;
+  durablePosition = 0;
+  private chain = 0;
+  private hash = '';
+  private readonly batches: Batch[] = [];
+  private open?: Batch;
+  private characters = 0;
+  private writing = false;
+  private failing = false;
+  private closed = false;
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly database: Database) {}
+
+  /** Whether so much is waiting for the database that nothing new should be started. */
+  get full(): boolean {
+    return this.characters > BACKLOG_CHARACTERS;
+  }
+
+  /** The row rides along with the next commit, or has one of its own shortly. */
+  append(row: AuditRow): void {
+    const canonical = canonicalText(this.chain, ++this.position, row);
+    this.hash = chainHash(this.hash, canonical);
+    if (!this.open || this.open.characters > BATCH_CHARACTERS) {
+      this.open = { rows: [], characters: 0, lastPosition: 0 };
+      this.batches.push(this.open);
+    }
+    this.open.rows.push(`${canonical.slice(0, -1)},"hash":"${this.hash}"}`);
+    this.open.characters += canonical.length;
+    this.open.lastPosition = this.position;
+    this.characters += canonical.length;
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      void this.write();
+    }, UNAWAITED_WITHIN_MS);
+  }
+
+  /** Resolves when every row appended so far is on disk. If it rejects, the rows are still written later. */
+  commit(): Promise<void> {
+    const batch = this.batches.at(-1);
+    if (!batch) return Promise.resolve();
+    if (this.failing) return Promise.reject(auditUnavailable());
+    if (!batch.committed) {
+      batch.committed = Promise.withResolvers();
+      setImmediate(() => void this.write());
+    }
+    return batch.committed.promise;
+  }
+
+  async onModuleInit(): Promise<void> {
+    const { rows } = await this.database.query<{ id: number }>({
+      text: 'INSERT INTO audit_chains DEFAULT VALUES RETURNING id',
+    });
+    this.chain = Number(rows[0]?.id);
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.commit().catch(() => {
+      log.error(
+        { rows: this.position - this.durablePosition },
+        'Stopping with audit rows that the database did not take',
+      );
+    });
+    this.closed = true;
+  }
+
+  private async write(): Promise<void> {
+    const batch = this.batches[0];
+    if (!batch || this.writing || this.closed) return;
+    this.writing = true;
+    if (batch === this.open) this.open = undefined;
+    if (await this.insert(batch)) {
+      this.batches.shift();
+      this.characters -= batch.characters;
+      this.durablePosition = batch.lastPosition;
+      batch.committed?.resolve();
+    } else {
+      for (const { committed } of this.batches) committed?.reject(auditUnavailable());
+      for (const waiting of this.batches) waiting.committed = undefined;
+      await sleep(RETRY_MS);
+    }
+    this.writing = false;
+    if (this.failing || !this.timer || this.batches.at(-1)?.committed || this.batches.length > 1)
+      void this.write();
+  }
+
+  private async insert({ rows }: Batch): Promise<boolean> {
+    const statement = this.failing
+      ? { text: `${INSERT} ON CONFLICT DO NOTHING` }
+      : { text: INSERT, name: 'audit' };
+    try {
+      await this.database.query({ ...statement, values: [`[${rows.join()}]`] });
+      this.failing = false;
+    } catch (error) {
+      if (!this.failing)
+        log.error({ err: error }, 'Cannot write the audit history; calls are refused until it works');
+      this.failing = true;
+    }
+    return !this.failing;
+  }
+}
+
+export function auditUnavailable(): BenchgateError {
+  return new BenchgateError(
+    'audit_unavailable',
+    'The audit history cannot be written, so nothing was run. Try again shortly.',
+  );
+}

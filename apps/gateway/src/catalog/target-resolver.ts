@@ -1,0 +1,86 @@
+import { Injectable } from '@nestjs/common';
+import { BenchgateError } from '#contracts/errors';
+import type { Caller } from '../identity/caller.js';
+import { Benches, noSuchBench } from '../links/benches.js';
+import { Catalog, type PlacedDevice, type Target } from './catalog.js';
+
+const CHOICES_SHOWN = 20;
+
+/** Finds the one device that a call means, and never guesses (P8). */
+@Injectable()
+export class TargetResolver {
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly benches: Benches,
+  ) {}
+
+  /**
+   * Every device of the tool's kind that the caller can see counts as a match, even one that is offline or
+   * lacks this tool: a call meant for it must fail rather than land on its twin.
+   */
+  resolve(caller: Caller, toolName: string, where: unknown): Target {
+    const { kindOfTool, devicesOfKind } = this.catalog.index;
+    const kind = kindOfTool.get(toolName);
+    if (kind === undefined)
+      throw new BenchgateError(
+        'unknown_tool',
+        `There is no tool ${JSON.stringify(toolName)}. List the tools again.`,
+      );
+    const candidates =
+      where === undefined || where === null ? (devicesOfKind.get(kind) ?? []) : this.devicesAt(where, kind);
+    const matches = candidates.length === 1 ? candidates : this.visibleAmong(caller, candidates);
+    const [match] = matches;
+    if (!match)
+      throw new BenchgateError(
+        'forbidden',
+        `You may not use ${toolName} on any such device. Ask an admin for access.`,
+      );
+    if (matches.length > 1) throw ambiguous(toolName, matches);
+    const target = match.targets.get(toolName);
+    if (target) return target;
+    throw new BenchgateError(
+      'forbidden',
+      `${addressOf(match)} does not offer ${toolName}: its app or bench.yaml leaves it out.`,
+    );
+  }
+
+  private visibleAmong(caller: Caller, devices: PlacedDevice[]): PlacedDevice[] {
+    return devices
+      .values()
+      .filter((device) => this.catalog.isVisible(caller, device))
+      .take(CHOICES_SHOWN + 1)
+      .toArray();
+  }
+
+  private devicesAt(where: unknown, kind: string): PlacedDevice[] {
+    if (typeof where !== 'string') {
+      throw new BenchgateError('invalid_arguments', '"bench" must be a bench\'s name, or "bench/device".');
+    }
+    const slash = where.indexOf('/');
+    const benchName = slash < 0 ? where : where.slice(0, slash);
+    const deviceName = slash < 0 ? undefined : where.slice(slash + 1).toLowerCase();
+    const bench = this.benches.find(benchName);
+    if (!bench) throw noSuchBench(benchName);
+    const devices = this.catalog
+      .devicesOn(bench)
+      .filter(({ device }) => device.kind === kind && (deviceName ?? device.name) === device.name);
+    if (devices.length > 0) return devices;
+    throw new BenchgateError(
+      'not_found',
+      `There is no ${kind} device at ${JSON.stringify(where)}. list_benches shows what is where.`,
+    );
+  }
+}
+
+function addressOf({ bench, device }: PlacedDevice): string {
+  return `${bench.name}/${device.name}`;
+}
+
+function ambiguous(toolName: string, matches: PlacedDevice[]): BenchgateError {
+  const choices = matches.slice(0, CHOICES_SHOWN).map(addressOf).join(', ');
+  const more = matches.length > CHOICES_SHOWN ? ', and more that list_benches shows' : '';
+  return new BenchgateError(
+    'ambiguous_target',
+    `${toolName} fits several devices, so nothing was run. Set "bench" to one of: ${choices}${more}.`,
+  );
+}

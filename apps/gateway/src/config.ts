@@ -1,0 +1,65 @@
+import { isIP } from 'node:net';
+import { z } from 'zod';
+import { BenchgateError } from '#contracts/errors';
+
+const port = z.coerce.number().int().min(0).max(65_535);
+
+const settingsSchema = z
+  .object({
+    dataDir: z.string(),
+    host: z.string().default('127.0.0.1'),
+    port: port.default(3737),
+    grpcPort: port.optional(),
+    publicUrl: z.url({ protocol: /^https?$/ }).optional(),
+    grpcAddress: z.string().optional(),
+    tls: z.boolean().default(false),
+    tlsCert: z.string().optional(),
+    tlsKey: z.string().optional(),
+    behindProxy: z.boolean().default(false),
+    DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/ }).optional(),
+    BENCHGATE_SECRET: z.string().min(32).optional(),
+    BENCHGATE_LINK_SILENCE_MS: z.coerce.number().int().min(200).default(10_000),
+  })
+  .refine(({ tlsCert, tlsKey }) => !tlsCert === !tlsKey, {
+    path: ['tlsCert'],
+    error: 'goes together with --tls-key',
+  })
+  .refine(({ behindProxy, publicUrl }) => !behindProxy || publicUrl, {
+    path: ['behindProxy'],
+    error: 'needs --public-url',
+  });
+
+/** Command-line flags, by their camel-case names. */
+export type GatewayFlags = Partial<Record<keyof z.input<typeof settingsSchema>, unknown>>;
+
+export class GatewayConfig {
+  readonly settings: z.output<typeof settingsSchema>;
+
+  constructor(flags: GatewayFlags, environment: NodeJS.ProcessEnv) {
+    const variables = Object.entries(environment).filter(
+      ([name, value]) => value && name === name.toUpperCase(),
+    );
+    const result = settingsSchema.safeParse({ ...Object.fromEntries(variables), ...flags });
+    if (!result.success) {
+      const problems = result.error.issues.map(
+        ({ path, message }) => `${spelling(String(path[0]))}: ${message}`,
+      );
+      throw new BenchgateError('invalid_config', problems.join('\n'));
+    }
+    this.settings = result.data;
+  }
+
+  get onLoopback(): boolean {
+    const { host } = this.settings;
+    return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+  }
+
+  get servesTls(): boolean {
+    const { tls, tlsCert, behindProxy } = this.settings;
+    return tls || tlsCert !== undefined || !(this.onLoopback || behindProxy);
+  }
+}
+
+function spelling(setting: string): string {
+  return setting === setting.toUpperCase() ? setting : `--${setting.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+}

@@ -1,0 +1,131 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { VERSION } from '#contracts/version';
+import { Catalog } from '../catalog/catalog.js';
+import type { Caller } from '../identity/caller.js';
+import { Benches, noSuchBench, type Bench } from '../links/benches.js';
+import { Links } from '../links/links.js';
+import { hasPermission } from '../policy/permissions.js';
+import { operation, type Feature } from './operation.js';
+
+/** What is in the lab, as far as the caller may see. */
+@Injectable()
+export class BenchStatus implements Feature {
+  readonly operations = [
+    operation({
+      name: 'list_benches',
+      description:
+        "List the lab's benches with their state, labels, notes and devices. Start here: a device's tools are named <kind>__<tool>, and take the bench's name as `bench`.",
+      permission: 'user',
+      route: 'GET /benches',
+      tool: true,
+      input: z.strictObject({
+        limit: z.coerce
+          .number()
+          .int()
+          .min(1)
+          .max(10_000)
+          .default(50)
+          .describe('How many benches, at most 10000.'),
+        offset: z.coerce.number().int().min(0).default(0).describe('How many to skip.'),
+      }),
+      run: (caller, { limit, offset }) => {
+        const visible = this.visibleTo(caller);
+        return {
+          total: visible.length,
+          benches: visible.slice(offset, offset + limit).map((bench) => this.describe(caller, bench)),
+        };
+      },
+    }),
+    operation({
+      name: 'get_status',
+      description:
+        'Show who you are and how many benches are online. With `bench`, show that bench in full, with the tools you may call on each device.',
+      permission: 'user',
+      route: 'GET /status',
+      tool: true,
+      input: z.strictObject({ bench: z.string().optional().describe("A bench's name.") }),
+      run: (caller, { bench }) => (bench === undefined ? this.overview(caller) : this.detail(caller, bench)),
+    }),
+  ];
+
+  constructor(
+    private readonly benches: Benches,
+    private readonly catalog: Catalog,
+    private readonly links: Links,
+  ) {}
+
+  private visibleTo(caller: Caller): Bench[] {
+    return this.benches.all().filter((bench) => this.isVisible(caller, bench));
+  }
+
+  private isVisible(caller: Caller, bench: Bench): boolean {
+    return (
+      hasPermission(caller, 'admin') ||
+      this.catalog.devicesOn(bench).some((device) => this.catalog.isVisible(caller, device))
+    );
+  }
+
+  private overview(caller: Caller): object {
+    const { user, credential } = caller;
+    const benches = this.visibleTo(caller);
+    return {
+      version: VERSION,
+      user: user.name,
+      role: user.role,
+      token: { name: credential.name, danger: credential.danger, expiresAt: credential.expiresAt },
+      benches: {
+        total: benches.length,
+        online: benches.filter((bench) => this.stateOf(bench) === 'online').length,
+      },
+    };
+  }
+
+  private detail(caller: Caller, name: string): object {
+    const bench = this.benches.named(name);
+    if (!this.isVisible(caller, bench)) throw noSuchBench(name);
+    const presence = this.links.presence(bench);
+    return {
+      ...this.describe(caller, bench, { withTools: true }),
+      linkedSince: presence?.since,
+      edgeVersion: presence?.hello.version,
+    };
+  }
+
+  private describe(caller: Caller, bench: Bench, { withTools } = { withTools: false }): object {
+    const online = this.links.presence(bench) !== undefined;
+    const devices = this.catalog
+      .devicesOn(bench)
+      .filter((placed) => hasPermission(caller, 'admin') || this.catalog.isVisible(caller, placed))
+      .map((placed) => {
+        const { name, kind, serial, simulated, state, detail } = placed.device;
+        const tools = withTools
+          ? [...this.catalog.allowedTargets(caller, placed)].map((target) => target.name)
+          : undefined;
+        return {
+          name,
+          kind,
+          serial,
+          simulated,
+          state: online ? state : 'offline',
+          detail: detail || undefined,
+          tools,
+        };
+      });
+    const { name, labels, notes, quarantine } = bench;
+    return {
+      name,
+      state: this.stateOf(bench),
+      detail: quarantine ?? undefined,
+      labels,
+      notes: notes || undefined,
+      devices,
+    };
+  }
+
+  private stateOf(bench: Bench): string {
+    if (bench.quarantine) return 'quarantined';
+    if (this.links.presence(bench)) return 'online';
+    return bench.publicKey ? 'offline' : 'not_joined';
+  }
+}

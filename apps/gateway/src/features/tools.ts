@@ -1,0 +1,75 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { CallPath, type CallResult, type ToolCall } from '../calls/call-path.js';
+import { Catalog, type Target } from '../catalog/catalog.js';
+import { annotationsFor, listedTool, objectSchema, type ListedTool } from '../catalog/listed-tool.js';
+import { EventBus } from '../events/event-bus.js';
+import type { Caller } from '../identity/caller.js';
+import { Credentials } from '../identity/credentials.js';
+import { hasPermission } from '../policy/permissions.js';
+import { isReadOnly, type Operation } from './operation.js';
+import { Operations } from './operations.js';
+
+/** The built-in tools and the devices' tools, as one list with one way to call them. */
+@Injectable()
+export class Tools {
+  private readonly builtIn: Map<string, { operation: Operation; listed: ListedTool }>;
+  private lists = new WeakMap<Caller['credential'], ListedTool[]>();
+
+  constructor(
+    private readonly operations: Operations,
+    private readonly catalog: Catalog,
+    private readonly callPath: CallPath,
+    private readonly credentials: Credentials,
+    events: EventBus,
+  ) {
+    const tools = operations.all.filter(({ tool }) => tool);
+    this.builtIn = new Map(
+      tools.map((operation) => [operation.name, { operation, listed: listedOperation(operation) }]),
+    );
+    const forget = (): void => void (this.lists = new WeakMap());
+    events.on('benchChanged', forget).on('accessChanged', forget);
+  }
+
+  async listNow(caller: Caller): Promise<ListedTool[]> {
+    return this.list(await this.credentials.recheck(caller));
+  }
+
+  /** From memory. It depends on the credential alone. */
+  list(caller: Caller): ListedTool[] {
+    let list = this.lists.get(caller.credential);
+    if (!list) this.lists.set(caller.credential, (list = this.build(caller)));
+    return list;
+  }
+
+  call(caller: Caller, call: ToolCall): Promise<CallResult> {
+    const operation = this.builtIn.get(call.tool)?.operation;
+    if (!operation) return this.callPath.call(caller, call);
+    return this.operations
+      .run(caller, operation, call.args, { asTool: true })
+      .then((result) =>
+        result.error ? result : { callId: result.callId, value: JSON.stringify(result.value) },
+      );
+  }
+
+  private build(caller: Caller): ListedTool[] {
+    const builtIn = [...this.builtIn.values()].filter(({ operation }) =>
+      hasPermission(caller, operation.permission),
+    );
+    const devices = [...this.catalog.index.devicesOfKind.values()].flat();
+    const targets = devices.flatMap((device) => [...this.catalog.allowedTargets(caller, device)]);
+    const typed = [...Map.groupBy(targets, ({ name }) => name).values()] as [Target, ...Target[]][];
+    return [...builtIn.map(({ listed }) => listed), ...typed.map(listedTool)].sort((a, b) =>
+      a.name < b.name ? -1 : 1,
+    );
+  }
+}
+
+function listedOperation(operation: Operation): ListedTool {
+  return {
+    name: operation.name,
+    description: operation.description,
+    inputSchema: objectSchema(z.toJSONSchema(operation.input, { io: 'input' })),
+    annotations: annotationsFor(isReadOnly(operation) ? 'read-only' : 'write'),
+  };
+}

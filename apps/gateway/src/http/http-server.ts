@@ -1,0 +1,56 @@
+import { readFile } from 'node:fs/promises';
+import { createSecureContext } from 'node:tls';
+import { FastifyAdapter } from '@nestjs/platform-fastify';
+import { BenchgateError, messageOf } from '#contracts/errors';
+import { LIMITS } from '#contracts/limits';
+import { within } from '#contracts/within';
+import type { Addresses } from '../addresses.js';
+import type { GatewayConfig } from '../config.js';
+import {
+  fromYesterday,
+  type CertificateAuthority,
+  type KeyAndCertificate,
+} from '../identity/certificate-authority.js';
+import { parseJsonBody } from './json-body.js';
+
+const DRAIN_MS = 10_000;
+
+export async function createHttpServer(
+  config: GatewayConfig,
+  addresses: Addresses,
+  authority: CertificateAuthority,
+): Promise<FastifyAdapter> {
+  const options = { bodyLimit: LIMITS.requestBytes, requestTimeout: 60_000, skipMiddie: true };
+  const adapter = config.servesTls
+    ? new FastifyAdapter({
+        ...options,
+        https:
+          (await operatorCertificate(config)) ??
+          (await authority.issue(addresses.hostnames, fromYesterday())),
+      })
+    : new FastifyAdapter(options);
+  adapter.getInstance().removeAllContentTypeParsers();
+  adapter.getInstance().addContentTypeParser('application/json', { parseAs: 'buffer' }, parseJsonBody);
+  return adapter;
+}
+
+/** Takes no new requests, and gives open ones some time to finish. */
+export async function drainHttpServer(adapter: FastifyAdapter): Promise<void> {
+  const fastify = adapter.getInstance();
+  const sweep = setInterval(() => fastify.server.closeIdleConnections(), 20);
+  await within(DRAIN_MS, fastify.close(), () => undefined);
+  clearInterval(sweep);
+}
+
+async function operatorCertificate({
+  settings: { tlsCert, tlsKey },
+}: GatewayConfig): Promise<KeyAndCertificate | undefined> {
+  if (!tlsCert || !tlsKey) return undefined;
+  try {
+    const pair = { cert: await readFile(tlsCert, 'utf8'), key: await readFile(tlsKey, 'utf8') };
+    createSecureContext(pair);
+    return pair;
+  } catch (error) {
+    throw new BenchgateError('invalid_config', `Cannot use --tls-cert and --tls-key: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { APP_FILTER } from '@nestjs/core';
+import { IdentityModule } from '../identity/identity.module.js';
+import { ErrorFilter } from './error-filter.js';
+import { Gate } from './gate.js';
+import { ServiceController } from './service.controller.js';
+
+@Module({
+  imports: [IdentityModule],
+  controllers: [ServiceController],
+  providers: [Gate, { provide: APP_FILTER, useClass: ErrorFilter }],
+})
+export class HttpModule {}

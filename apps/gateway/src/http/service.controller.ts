@@ -1,0 +1,32 @@
+import { Controller, Get } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { JSONWebKeySet } from 'jose';
+import { SigningKeys } from '../identity/signing-keys.js';
+import { Mirror } from '../storage/mirror.js';
+
+@Controller()
+export class ServiceController {
+  constructor(
+    private readonly mirror: Mirror,
+    private readonly signingKeys: SigningKeys,
+  ) {}
+
+  @Get('healthz')
+  @RouteConfig({ permission: 'public' })
+  health(): object {
+    return { status: 'ok' };
+  }
+
+  @Get('readyz')
+  @RouteConfig({ permission: 'public' })
+  async readiness(): Promise<object> {
+    await this.mirror.catchUp();
+    return { status: 'ok' };
+  }
+
+  @Get('.well-known/jwks.json')
+  @RouteConfig({ permission: 'public' })
+  jwks(): JSONWebKeySet {
+    return this.signingKeys.jwks;
+  }
+}

@@ -1,0 +1,101 @@
+import { Injectable } from '@nestjs/common';
+import { catalogSchema, type BenchCatalog } from '#contracts/catalog';
+import { BenchgateError } from '#contracts/errors';
+import { AuditLog } from '../audit/audit-log.js';
+import { EventBus } from '../events/event-bus.js';
+import { Database } from '../storage/database.js';
+import type { Bench as BenchRow, Prisma } from '../storage/generated/client.js';
+import { Mirror } from '../storage/mirror.js';
+
+/** A bench with what it last published, which stays while it is offline. */
+export type Bench = BenchRow & BenchCatalog;
+
+const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
+const NOTHING_PUBLISHED: BenchCatalog = { labels: {}, notes: '', devices: [] };
+
+/** The lab's benches. */
+@Injectable()
+export class Benches {
+  private readonly byId = new Map<string, Bench>();
+  private readonly byName = new Map<string, Bench>();
+
+  constructor(
+    { prisma }: Database,
+    events: EventBus,
+    private readonly mirror: Mirror,
+    private readonly audit: AuditLog,
+  ) {
+    mirror.follow(
+      'benches',
+      (changed) => prisma.bench.findMany(changed),
+      (rows) => {
+        for (const row of rows) this.remember(row);
+        for (const { id } of rows) events.emit('benchChanged', id);
+      },
+    );
+  }
+
+  all(): Bench[] {
+    return [...this.byName.values()].sort((a, b) => NATURAL_ORDER.compare(a.name, b.name));
+  }
+
+  withId(id: string): Bench | undefined {
+    return this.byId.get(id);
+  }
+
+  find(name: string): Bench | undefined {
+    return this.byName.get(name.toLowerCase());
+  }
+
+  named(name: string): Bench {
+    const bench = this.find(name);
+    if (!bench) throw noSuchBench(name);
+    return bench;
+  }
+
+  async publish(id: string, published: BenchCatalog): Promise<void> {
+    const catalog = JSON.stringify(published);
+    if (this.withId(id)?.catalog !== catalog) await this.update(id, { catalog });
+  }
+
+  async quarantine({ id, name }: Bench, reason: string): Promise<void> {
+    if (this.withId(id)?.quarantine === reason) return;
+    await this.update(id, { quarantine: reason });
+    this.audit.note({ via: 'gateway' }, 'quarantine_bench', { bench: name, detail: reason });
+  }
+
+  clearQuarantine(name: string): Promise<void> {
+    return this.update(this.named(name).id, { quarantine: null });
+  }
+
+  remove(name: string): Promise<void> {
+    return this.update(this.named(name).id, { removedAt: new Date(), publicKey: null });
+  }
+
+  private async update(id: string, data: Prisma.BenchUpdateInput): Promise<void> {
+    await this.mirror.change((transaction) =>
+      transaction.bench.update({ where: { id }, data, select: { id: true } }),
+    );
+  }
+
+  private remember(row: BenchRow): void {
+    if (row.removedAt) {
+      if (this.byName.get(row.name)?.id === row.id) this.byName.delete(row.name);
+      this.byId.delete(row.id);
+      return;
+    }
+    const bench = {
+      ...row,
+      ...(row.catalog ? catalogSchema.parse(JSON.parse(row.catalog)) : NOTHING_PUBLISHED),
+    };
+    this.byId.set(row.id, bench);
+    this.byName.set(row.name, bench);
+  }
+}
+
+export function noSuchBench(name: string): BenchgateError {
+  return new BenchgateError(
+    'not_found',
+    `There is no bench ${JSON.stringify(name)}. list_benches shows those you can use.`,
+  );
+}

@@ -1,0 +1,56 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { GRANT, grantAudience, toolScope, type GrantClaims } from '#contracts/grants';
+import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
+import { EventBus } from '../events/event-bus.js';
+import type { Caller } from '../identity/caller.js';
+import { SigningKeys } from '../identity/signing-keys.js';
+import type { Bench } from './benches.js';
+
+const LIFETIME_MS = GRANT.lifetimeSeconds * 1000;
+
+interface GrantTarget {
+  bench: Bench;
+  device: DeviceDescriptor;
+  tool: ToolDescriptor;
+}
+
+/** Signs the JWT that lets one user call one tool on one device. */
+@Injectable()
+export class Grants {
+  private readonly reusable = new LRUCache<string, { grant: Promise<string>; until: number }>({
+    max: 20_000,
+  });
+
+  constructor(
+    private readonly signingKeys: SigningKeys,
+    events: EventBus,
+  ) {
+    events.on('signingKeysChanged', () => this.reusable.clear());
+  }
+
+  /** A dangerous call gets a grant of its own. Others share one for the first half of its life. */
+  grant(caller: Caller, target: GrantTarget, callId: string): Promise<string> {
+    const { bench, device, tool } = target;
+    if (tool.risk === 'dangerous') return this.sign(caller, target, callId);
+    const key = `${caller.user.id} ${bench.id} ${tool.risk} ${toolScope(device.name, tool.name)}`;
+    let cached = this.reusable.get(key);
+    if (!cached || cached.until < Date.now()) {
+      cached = { grant: this.sign(caller, target), until: Date.now() + LIFETIME_MS / 2 };
+      this.reusable.set(key, cached);
+    }
+    return cached.grant;
+  }
+
+  private sign({ user }: Caller, { bench, device, tool }: GrantTarget, callId?: string): Promise<string> {
+    const claims: GrantClaims = {
+      sub: user.name,
+      edge_id: bench.id,
+      tools_allow: [toolScope(device.name, tool.name)],
+      write_allow: tool.risk !== 'read-only',
+      danger_allow: tool.risk === 'dangerous',
+      call_id: callId,
+    };
+    return this.signingKeys.sign(GRANT.type, grantAudience(bench.id), Date.now() + LIFETIME_MS, claims);
+  }
+}

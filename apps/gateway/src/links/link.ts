@@ -1,0 +1,170 @@
+import { EventEmitter } from 'node:events';
+import { status, type ServerDuplexStream } from '@grpc/grpc-js';
+import { cancelledBeforeStart, type Cancellation } from '#contracts/cancellation';
+import { BenchgateError, messageOf } from '#contracts/errors';
+import { FrameWriter } from '#contracts/frame-writer';
+import { LIMITS } from '#contracts/limits';
+import {
+  LinkResponse,
+  type Call,
+  type Hello,
+  type LinkRequest,
+  type Outcome,
+  type Report,
+} from '#contracts/link';
+import type { Progress } from '#contracts/tools';
+import { within } from '#contracts/within';
+
+const OPEN_CALLS = 10_000;
+const OPEN_CHARACTERS = 64 * 1024 * 1024;
+
+export type LinkStream = ServerDuplexStream<LinkRequest, LinkResponse>;
+
+export interface CallControl {
+  cancellation: Cancellation;
+  onProgress?: (progress: Progress) => void;
+}
+
+interface OpenCall extends CallControl {
+  resolve: (outcome: Outcome) => void;
+  reject: (error: BenchgateError) => void;
+  sentAt: number;
+  deadline: number;
+  characters: number;
+}
+
+interface LinkEvents {
+  hello: [Hello];
+  catalog: [string];
+  report: [Report];
+  ping: [];
+  closed: [reason: string];
+}
+
+/** The gateway's end of one edge's stream. Nothing sent on it is ever sent again (P3). */
+export class Link extends EventEmitter<LinkEvents> {
+  closed = false;
+  private welcomed = false;
+  private readonly calls = new Map<string, OpenCall>();
+  private openCharacters = 0;
+  private readonly watchdog: NodeJS.Timeout;
+  private readonly writer = new FrameWriter(
+    () => LinkResponse.create(),
+    (frame) => this.closed || this.stream.write(frame),
+  );
+
+  constructor(
+    private readonly stream: LinkStream,
+    private readonly silenceLimitMs: number,
+  ) {
+    super();
+    this.watchdog = setTimeout(() => this.close(`nothing heard for ${silenceLimitMs} ms`), silenceLimitMs);
+    stream.on('data', (frame: LinkRequest) => {
+      try {
+        if (!this.closed) this.receive(frame);
+      } catch (error) {
+        this.close(`the edge broke the protocol: ${messageOf(error)}`);
+      }
+    });
+    stream.on('end', () => this.close('the edge left'));
+    stream.on('cancelled', () => this.close('the connection broke'));
+  }
+
+  /** When the oldest unanswered call was sent, or now. */
+  get answeredUntil(): number {
+    return this.calls.values().next().value?.sentAt ?? Date.now();
+  }
+
+  /** The frame that leaves at the end of this turn of the event loop. */
+  nextFrame(): LinkResponse {
+    return this.writer.next();
+  }
+
+  welcome(protocol: number): void {
+    this.welcomed = true;
+    this.watchdog.refresh();
+    this.nextFrame().welcome = { protocol, now: Date.now(), silenceLimitMs: this.silenceLimitMs };
+  }
+
+  /** Whether the edge at the other end still answers. */
+  async probe(waitMs: number): Promise<boolean> {
+    this.nextFrame().probe = true;
+    const answer = new Promise<boolean>((resolve) => {
+      this.once('ping', () => resolve(true)).once('closed', () => resolve(false));
+    });
+    return within(waitMs, answer, () => false);
+  }
+
+  /** Resolves with the edge's account of the call. Rejects if it was not sent, or if no answer will come. */
+  dispatch(
+    call: Omit<Call, 'sentAt' | 'wantsProgress'>,
+    timeoutMs: number,
+    control: CallControl,
+  ): Promise<Outcome> {
+    const { cancellation, onProgress } = control;
+    if (cancellation.requested) throw cancelledBeforeStart();
+    if (this.closed)
+      throw new BenchgateError('bench_offline', 'The bench has just lost its link. Nothing was run.');
+    if (this.calls.size >= OPEN_CALLS || this.openCharacters > OPEN_CHARACTERS) {
+      throw new BenchgateError(
+        'device_busy',
+        'The bench has too many open calls. Nothing was run; try again later.',
+      );
+    }
+    const sentAt = Date.now();
+    const characters = call.arguments.length + call.grant.length;
+    const deadline = sentAt + 2 * LIMITS.callTransitMs + LIMITS.queueWaitMs + timeoutMs;
+    const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
+    this.calls.set(call.id, { resolve, reject, cancellation, onProgress, sentAt, deadline, characters });
+    this.openCharacters += characters;
+    this.writer.next(characters).calls.push({ ...call, sentAt, wantsProgress: onProgress !== undefined });
+    cancellation.onRequest = () => this.nextFrame().cancels.push(call.id);
+    return promise;
+  }
+
+  close(reason: string): void {
+    if (this.closed) return;
+    this.closed = true;
+    clearTimeout(this.watchdog);
+    for (const id of this.calls.keys()) this.giveUp(id, `The link to the bench ended (${reason})`);
+    this.stream.emit('error', { code: status.UNAVAILABLE, details: reason });
+    this.emit('closed', reason);
+  }
+
+  private receive(frame: LinkRequest): void {
+    if (!this.welcomed) {
+      if (!frame.hello || !this.emit('hello', frame.hello)) throw new Error('it spoke out of turn');
+      return;
+    }
+    this.watchdog.refresh();
+    if (frame.catalog) this.emit('catalog', frame.catalog);
+    for (const { callId, ...progress } of frame.progress) this.calls.get(callId)?.onProgress?.(progress);
+    for (const report of frame.reports) {
+      this.emit('report', report);
+      for (const outcome of report.outcomes) this.take(outcome.callId)?.resolve(outcome);
+    }
+    if (frame.ping) {
+      const now = Date.now();
+      this.nextFrame().pong = { sent: frame.ping.sent, now };
+      for (const [id, { deadline }] of this.calls)
+        if (deadline < now) this.giveUp(id, 'The bench did not answer in time');
+      this.emit('ping');
+    }
+  }
+
+  private take(id: string): OpenCall | undefined {
+    const call = this.calls.get(id);
+    if (!call) return undefined;
+    this.calls.delete(id);
+    this.openCharacters -= call.characters;
+    call.cancellation.onRequest = undefined;
+    return call;
+  }
+
+  private giveUp(id: string, cause: string): void {
+    const advice = `Do not simply repeat it: read the device's state, or look up call ${id} in the history, which gains the true outcome once the bench reports it.`;
+    this.take(id)?.reject(
+      new BenchgateError('outcome_unknown', `${cause}, so the call may or may not have run. ${advice}`),
+    );
+  }
+}

@@ -1,0 +1,13 @@
+import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module.js';
+import { IdentityModule } from '../identity/identity.module.js';
+import { Benches } from './benches.js';
+import { Enrolment } from './enrolment.js';
+import { Grants } from './grants.js';
+import { LinkServer } from './link-server.js';
+import { Links } from './links.js';
+
+const services = [Benches, Enrolment, Grants, Links, LinkServer];
+
+@Module({ imports: [AuditModule, IdentityModule], providers: services, exports: services })
+export class LinksModule {}

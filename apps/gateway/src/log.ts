@@ -1,0 +1,3 @@
+import { createLogger } from '#contracts/log';
+
+export const log = createLogger('gateway');

@@ -1,0 +1,16 @@
+import { Module } from '@nestjs/common';
+import { FeaturesModule } from '../features/features.module.js';
+import { IdentityModule } from '../identity/identity.module.js';
+import { LegacyEra } from './legacy-era.js';
+import { Listeners } from './listeners.js';
+import { McpController } from './mcp.controller.js';
+import { ModernEra } from './modern-era.js';
+import { Sessions } from './sessions.js';
+import { ToolCalls } from './tool-calls.js';
+
+@Module({
+  imports: [IdentityModule, FeaturesModule],
+  controllers: [McpController],
+  providers: [LegacyEra, ModernEra, Listeners, Sessions, ToolCalls],
+})
+export class McpModule {}

@@ -1,0 +1,83 @@
+import { INVALID_PARAMS, SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
+import { Injectable } from '@nestjs/common';
+import type { Cancellation } from '#contracts/cancellation';
+import { isJsonObject, type JsonObject } from '#contracts/json';
+import type { Progress } from '#contracts/tools';
+import type { CallResult } from '../calls/call-path.js';
+import { Tools } from '../features/tools.js';
+import type { Caller } from '../identity/caller.js';
+import type { Exchange } from './exchange.js';
+import { SERVER_INFO } from './sdk-server.js';
+
+export interface ToolCallRequest {
+  id: string | number;
+  params: { name: string; arguments?: JsonObject | null; _meta?: JsonObject };
+}
+
+export function isToolCallRequest(message: unknown): message is ToolCallRequest {
+  if (!isJsonObject(message) || message.jsonrpc !== '2.0' || message.method !== 'tools/call') return false;
+  const { id, params } = message;
+  return (
+    isId(id) &&
+    isJsonObject(params) &&
+    typeof params.name === 'string' &&
+    isJsonObject(params.arguments ?? {}) &&
+    (params._meta === undefined || isJsonObject(params._meta))
+  );
+}
+
+function isId(value: unknown): value is string | number {
+  return typeof value === 'string' || Number.isSafeInteger(value);
+}
+
+/** Serves tools/call in both eras. Each answer stays on its own HTTP exchange, so none can reach another client. */
+@Injectable()
+export class ToolCalls {
+  constructor(private readonly tools: Tools) {}
+
+  async answer(
+    caller: Caller,
+    { id, params }: ToolCallRequest,
+    { exchange, cancellation, modern }: { exchange: Exchange; cancellation: Cancellation; modern: boolean },
+  ): Promise<object> {
+    const token = params._meta?.progressToken;
+    const onProgress = isId(token) ? progressReporter(exchange, token) : undefined;
+    const result = await this.tools.call(caller, {
+      tool: params.name,
+      args: params.arguments ?? {},
+      cancellation,
+      onProgress,
+    });
+    if (result.error?.code === 'unknown_tool') {
+      return { jsonrpc: '2.0', id, error: { code: INVALID_PARAMS, message: result.error.text } };
+    }
+    return { jsonrpc: '2.0', id, result: toolResult(result, modern) };
+  }
+}
+
+/** MCP requires progress to rise. */
+function progressReporter(exchange: Exchange, progressToken: string | number): (progress: Progress) => void {
+  let last = -Infinity;
+  return (progress) => {
+    if (!(progress.progress > last)) return;
+    last = progress.progress;
+    exchange.notify('notifications/progress', { progressToken, ...progress });
+  };
+}
+
+/** An error has no `structuredContent`: clients would check it against the output schema and hide the text. */
+function toolResult(result: CallResult, modern: boolean): object {
+  return {
+    resultType: modern ? 'complete' : undefined,
+    content: [{ type: 'text', text: result.error ? result.error.text : result.value }],
+    structuredContent:
+      !result.error && result.value.startsWith('{') ? (JSON.parse(result.value) as unknown) : undefined,
+    isError: result.error ? true : undefined,
+    _meta: {
+      bench: result.target?.bench.name,
+      device: result.target?.device.name,
+      callId: result.callId,
+      [SERVER_INFO_META_KEY]: modern ? SERVER_INFO : undefined,
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { Controller, Get, Param, Post, Req, Res } from '@nestjs/common';
+import { RouteConfig } from '@nestjs/platform-fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Cancellation } from '#contracts/cancellation';
+import { Tools } from '../features/tools.js';
+import { sendError } from '../http/error-filter.js';
+import { API_ROOT, bodyOf } from './rest-routes.js';
+
+@Controller(`${API_ROOT}/tools`)
+export class ToolsController {
+  constructor(private readonly tools: Tools) {}
+
+  @Get()
+  @RouteConfig({ permission: 'user' })
+  async list(@Req() { caller }: FastifyRequest): Promise<object> {
+    return { tools: await this.tools.listNow(caller) };
+  }
+
+  @Post(':tool')
+  @RouteConfig({ permission: 'user' })
+  async call(
+    @Param('tool') tool: string,
+    @Req() request: FastifyRequest,
+    @Res() reply: FastifyReply,
+  ): Promise<void> {
+    const cancellation = new Cancellation();
+    reply.raw.on('close', () => cancellation.request());
+    const result = await this.tools.call(request.caller, { tool, args: bodyOf(request), cancellation });
+    if (result.error) return sendError(reply, result.error, result.callId);
+    const { callId, target, value } = result;
+    const about = JSON.stringify({ callId, bench: target?.bench.name, device: target?.device.name });
+    reply
+      .status(200)
+      .type('application/json')
+      .send(`${about.slice(0, -1)},"result":${value}}`);
+  }
+}

@@ -1,0 +1,74 @@
+import 'reflect-metadata';
+import { mkdir, writeFile } from 'node:fs/promises';
+import type { AddressInfo } from 'node:net';
+import { resolve } from 'node:path';
+import { NestFactory } from '@nestjs/core';
+import type { NestFastifyApplication } from '@nestjs/platform-fastify';
+import { BenchgateError, messageOf } from '#contracts/errors';
+import { Addresses } from './addresses.js';
+import { GatewayConfig, type GatewayFlags } from './config.js';
+import { GatewayModule } from './gateway.module.js';
+import { Gate } from './http/gate.js';
+import { createHttpServer, drainHttpServer } from './http/http-server.js';
+import { CertificateAuthority } from './identity/certificate-authority.js';
+import { LinkServer } from './links/link-server.js';
+import { LocalAccess } from './local-access.js';
+import { Listeners } from './mcp/listeners.js';
+import { RestRoutes } from './rest/rest-routes.js';
+import { Database } from './storage/database.js';
+import { Vault } from './storage/vault.js';
+
+export type { Seed } from './identity/first-users.js';
+
+export interface RunningGateway {
+  url: string;
+  /** The certificate that clients must trust, if the gateway serves HTTPS under its own CA. */
+  caFile?: string;
+  local: LocalAccess;
+  close(): Promise<void>;
+}
+
+export async function startGateway(flags: GatewayFlags): Promise<RunningGateway> {
+  const config = new GatewayConfig(flags, process.env);
+  const { dataDir, host, port, tlsCert } = config.settings;
+  await mkdir(dataDir, { recursive: true, mode: 0o700 });
+
+  // Undone in reverse, whether the start fails half way or the gateway is closed.
+  await using opened = new AsyncDisposableStack();
+  const database = opened.adopt(await Database.open(config), (open) => open.close());
+  const vault = new Vault(config, database);
+  const authority = await CertificateAuthority.open(vault);
+  const addresses = new Addresses(config);
+  const http = await createHttpServer(config, addresses, authority);
+  const app = await NestFactory.create<NestFastifyApplication>(
+    GatewayModule.with(config, addresses, database, vault, authority),
+    http,
+    {
+      logger: false,
+      abortOnError: false,
+      bodyParser: false,
+      forceCloseConnections: true,
+    },
+  );
+  app.get(Gate).install(http.getInstance());
+  app.get(RestRoutes).install(http.getInstance());
+  await app.init();
+  opened.defer(() => app.close());
+
+  await app.listen(port, host).catch((error: unknown) => {
+    throw new BenchgateError(
+      'invalid_config',
+      `Cannot listen on ${host}, port ${port}; see --host and --port. ${messageOf(error)}`,
+    );
+  });
+  addresses.httpPort = (app.getHttpServer().address() as AddressInfo).port;
+  opened.defer(() => app.get(LinkServer).close());
+  await app.get(LinkServer).listen();
+  opened.defer(() => drainHttpServer(http));
+  opened.defer(() => app.get(Listeners).closeAll());
+
+  const caFile = config.servesTls && !tlsCert ? resolve(dataDir, 'ca.pem') : undefined;
+  if (caFile) await writeFile(caFile, authority.certificate);
+  const running = opened.move();
+  return { url: addresses.url, caFile, local: new LocalAccess(app), close: () => running.disposeAsync() };
+}

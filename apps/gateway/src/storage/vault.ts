@@ -1,0 +1,62 @@
+import { hkdfSync, randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { CompactEncrypt, compactDecrypt } from 'jose';
+import { BenchgateError } from '#contracts/errors';
+import type { GatewayConfig } from '../config.js';
+import type { Database } from './database.js';
+
+/** Keeps private keys in the database, sealed with a secret that is not in it. */
+export class Vault {
+  private readonly secretPath: string;
+  private readonly secret: string;
+
+  constructor(
+    { settings }: GatewayConfig,
+    private readonly database: Database,
+  ) {
+    this.secretPath = join(settings.dataDir, 'secret');
+    if (!settings.BENCHGATE_SECRET && !existsSync(this.secretPath)) {
+      writeFileSync(this.secretPath, randomBytes(32).toString('base64url'), {
+        mode: 0o600,
+        flag: 'wx',
+        flush: true,
+      });
+    }
+    this.secret = (settings.BENCHGATE_SECRET ?? readFileSync(this.secretPath, 'utf8')).trim();
+  }
+
+  /** The same on every replica, and different for each purpose. */
+  derivedKey(purpose: string): Buffer {
+    return Buffer.from(hkdfSync('sha256', this.secret, 'benchgate', purpose, 32));
+  }
+
+  seal(text: string): Promise<string> {
+    return new CompactEncrypt(Buffer.from(text))
+      .setProtectedHeader({ alg: 'dir', enc: 'A256GCM' })
+      .encrypt(this.derivedKey('vault'));
+  }
+
+  async unseal(sealed: string): Promise<string> {
+    try {
+      return Buffer.from((await compactDecrypt(sealed, this.derivedKey('vault'))).plaintext).toString();
+    } catch {
+      throw new BenchgateError(
+        'invalid_config',
+        `This database's keys were sealed with another secret. Use the --data-dir that first started it, copy that folder's "secret" file to ${this.secretPath}, or put its content in BENCHGATE_SECRET.`,
+      );
+    }
+  }
+
+  /** The stored value. The first replica to ask makes it. */
+  async keep(name: string, make: () => Promise<string> | string): Promise<string> {
+    const { secret } = this.database.prisma;
+    if (!(await secret.findUnique({ where: { name } }))) {
+      await secret.createMany({
+        data: { name, sealed: await this.seal(await make()) },
+        skipDuplicates: true,
+      });
+    }
+    return this.unseal((await secret.findUniqueOrThrow({ where: { name } })).sealed);
+  }
+}

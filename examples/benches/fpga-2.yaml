@@ -1,0 +1,7 @@
+name: fpga-2
+labels: { room: demo }
+notes: A simulated board. Nothing here is real hardware.
+devices:
+  - name: counters
+    app: ../apps/counters
+    simulate: true

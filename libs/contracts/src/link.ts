@@ -1,0 +1,20 @@
+import { LIMITS } from './limits.js';
+
+export * from './generated/benchgate/edge/v1/edge.js';
+
+/** The versions of the link protocol that this build speaks. */
+export const PROTOCOL = { min: 1, max: 1 } as const;
+
+/** The name in the gateway's link certificate. Edges pin its CA, so the gateway's address is free to change. */
+export const LINK_SERVER_NAME = 'link.benchgate.internal';
+
+export const CHANNEL_OPTIONS = {
+  // A frame is sent once it passes `FRAME_CHARACTERS`, so it holds at most that and one large result.
+  'grpc.max_receive_message_length': 4 * LIMITS.resultBytes,
+  'grpc.enable_channelz': 0,
+} as const;
+
+/** What an edge signs to prove its key. */
+export function proofText(edgeId: string, nonce: string): Buffer {
+  return Buffer.from(`benchgate link\n${edgeId}\n${nonce}`);
+}

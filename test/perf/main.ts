@@ -1,0 +1,18 @@
+import { availableParallelism, cpus } from 'node:os';
+import { Scratch } from '../support/scratch.ts';
+import { calls } from './calls.ts';
+
+const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = { calls };
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.version}`);
+for (const name of names) {
+  if (!BENCHMARKS[name]) throw new Error(`The benchmarks are: ${Object.keys(BENCHMARKS).join(', ')}`);
+  console.log(`\n== ${name}`);
+  const scratch = new Scratch();
+  try {
+    await BENCHMARKS[name](scratch);
+  } finally {
+    await scratch.dispose();
+  }
+}

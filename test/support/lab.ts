@@ -1,0 +1,155 @@
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { Command, ROOT, run, type Env } from './command.ts';
+import { Postgres } from './postgres.ts';
+import { until, type Scratch } from './scratch.ts';
+
+export const COUNTERS = { name: 'counters', app: `${ROOT}examples/apps/counters`, simulate: true };
+/** An app with slow, stuck, dangerous and talkative tools. */
+export const PROBE = { name: 'probe', app: `${ROOT}test/support/probe-app`, simulate: true };
+
+export interface LabOptions {
+  embedded?: boolean;
+  /** `demo` brings its own benches and users. */
+  command?: 'gateway' | 'demo';
+  flags?: string[];
+  env?: Env;
+}
+
+/** A real gateway on a database of its own, to which tests add real edges. */
+export class Lab {
+  url = '';
+  tokens: Record<string, string> = {};
+  gateway!: Command;
+  postgres!: Postgres;
+  readonly scratch: Scratch;
+  readonly dataDir: string;
+  private readonly options: LabOptions;
+
+  private constructor(scratch: Scratch, options: LabOptions) {
+    this.scratch = scratch;
+    this.options = options;
+    this.dataDir = scratch.folder();
+  }
+
+  static async start(scratch: Scratch, options: LabOptions = {}): Promise<Lab> {
+    const lab = new Lab(scratch, options);
+    if (!options.embedded) lab.postgres = await Postgres.start(scratch);
+    scratch.defer(() => lab.gateway.stop('SIGKILL'));
+    await lab.startGateway();
+    return lab;
+  }
+
+  /** Again on the same ports, after the first time. */
+  async startGateway(): Promise<void> {
+    const { command = 'gateway', flags = [], env } = this.options;
+    const port = this.url ? new URL(this.url).port : '0';
+    const args = [command, '--json', '--port', port, '--data-dir', this.dataDir, ...flags];
+    this.gateway = new Command(args, { DATABASE_URL: this.postgres?.url, ...env });
+    const { url, tokens } = await this.gateway.ready();
+    this.url = url;
+    this.tokens = { ...tokens, ...this.tokens };
+  }
+
+  get mcpUrl(): URL {
+    return new URL('/mcp', this.url);
+  }
+
+  /** The body of the answer, which is `{ error }` for a refusal. */
+  async rest(route: string, body?: object, token = this.tokens.admin): Promise<any> {
+    const [method, path] = route.split(' ');
+    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+    return (
+      await fetch(`${this.url}/api/v1${path}`, { method, headers, body: body && JSON.stringify(body) })
+    ).json();
+  }
+
+  call(tool: string, args: object = {}, token?: string): Promise<any> {
+    return this.rest(`POST /tools/${tool}`, args, token);
+  }
+
+  cli(args: string[], token = this.tokens.admin): ReturnType<typeof run> {
+    return run(args, { BENCHGATE_URL: this.url, BENCHGATE_TOKEN: token });
+  }
+
+  async history(limit = 10_000): Promise<any[]> {
+    return (await this.rest(`GET /audit?limit=${limit}`)).entries;
+  }
+
+  async outcomeOf(callId: string): Promise<string | undefined> {
+    return (await this.history()).find(({ id }) => id === callId)?.outcome;
+  }
+
+  async addBench(name: string, devices: object[] = [COUNTERS], extra: object = {}): Promise<TestBench> {
+    const bench = new TestBench(this, name);
+    bench.configure(devices, extra);
+    const { joinToken } = await this.rest('POST /benches', { bench: name });
+    await bench.start(['--join', joinToken]);
+    return bench;
+  }
+}
+
+export class TestBench {
+  edge!: Command;
+  readonly name: string;
+  readonly folder: string;
+  private readonly lab: Lab;
+
+  constructor(lab: Lab, name: string) {
+    this.lab = lab;
+    this.name = name;
+    this.folder = lab.scratch.folder();
+  }
+
+  configure(devices: object[], extra: object = {}): void {
+    const logged = devices.map((device) => ({ simulationLog: 'board.log', ...device }));
+    writeFileSync(join(this.folder, 'bench.yaml'), stringify({ name: this.name, devices: logged, ...extra }));
+  }
+
+  launch(flags: string[] = []): Command {
+    const edge = new Command([
+      'edge',
+      '--config',
+      join(this.folder, 'bench.yaml'),
+      '--data-dir',
+      join(this.folder, 'state'),
+      ...flags,
+    ]);
+    this.lab.scratch.defer(() => edge.stop('SIGKILL'));
+    return (this.edge = edge);
+  }
+
+  async start(flags: string[] = []): Promise<void> {
+    const edge = this.launch(flags);
+    await until(`${this.name} to link`, () => edge.stderr.includes('Linked') || edge.child.exitCode !== null);
+    if (edge.child.exitCode !== null) throw new Error(edge.stderr);
+    await this.reaches('online');
+  }
+
+  async status(): Promise<any> {
+    return this.lab.rest(`GET /status?bench=${this.name}`);
+  }
+
+  async reaches(state: string): Promise<void> {
+    await until(`${this.name} to be ${state}`, async () => (await this.status()).state === state);
+  }
+
+  /** Everything that changed the simulated boards, by their own account. */
+  boardLog(): any[] {
+    const path = join(this.folder, 'board.log');
+    return existsSync(path)
+      ? readFileSync(path, 'utf8')
+          .split('\n')
+          .filter(Boolean)
+          .map((line) => JSON.parse(line))
+      : [];
+  }
+
+  /** The numbers that the probe app's tools have written to the board, in order. */
+  marks(): number[] {
+    return this.boardLog()
+      .filter(({ op }) => op === 'register')
+      .map(({ value }) => value);
+  }
+}
