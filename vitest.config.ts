@@ -7,6 +7,8 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 90_000,
     maxWorkers: 2,
+    reporters: [['default', { summary: false }]],
+    slowTestThreshold: 10_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
   },
 });

@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { resolve } from 'node:path';
 import { createLogger } from '#contracts/log';
 import { readBenchFile } from './config/bench-file.js';
 import { Bench } from './devices/bench.js';
@@ -32,22 +32,21 @@ export async function prepareEdge(configPath: string): Promise<PreparedEdge> {
 
   async function start({ dataDir, join, gateway }: EdgeOptions): Promise<{ close(): Promise<void> }> {
     const state = new EdgeState(dataDir);
+    const journal = new Journal(resolve(dataDir, 'journal.jsonl'), log, {
+      mustExist: state.get('identity') !== undefined,
+    });
     const identity = await enrolledIdentity(state, { benchName: config.name, join, address: gateway });
-    const journal = new Journal(state, log);
     const clock = new GatewayClock();
     const admission = new Admission(identity, clock);
-    const calls = new DirectCalls(admission, new Executor(bench, journal, clock), journal, clock, log);
-    const uplink = new Uplink(
-      { identity, instanceId: randomUUID(), bench, journal, clock, admission, calls },
-      log,
-    );
+    const calls = new DirectCalls(admission, new Executor(bench, journal), journal, clock, log);
+    const uplink = new Uplink({ identity, bench, journal, clock, admission, calls }, log);
     await bench.start();
     void uplink.run();
     return {
       async close() {
         await uplink.stop();
         await bench.close();
-        journal.close();
+        await journal.close();
         state.close();
       },
     };

@@ -43,12 +43,8 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
   const app = await NestFactory.create<NestFastifyApplication>(
     GatewayModule.with(config, addresses, database, vault, authority),
     http,
-    {
-      logger: false,
-      abortOnError: false,
-      bodyParser: false,
-      forceCloseConnections: true,
-    },
+    // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
+    { logger: false, abortOnError: false, bodyParser: false, forceCloseConnections: true },
   );
   app.get(Gate).install(http.getInstance());
   app.get(RestRoutes).install(http.getInstance());

@@ -65,6 +65,7 @@ CREATE TABLE benches (
   catalog text,
   quarantine text,
   settled_at timestamptz(3) NOT NULL DEFAULT now(),
+  last_instance text,
   removed_at timestamptz(3),
   revision bigint NOT NULL DEFAULT 0
 );

@@ -43,13 +43,11 @@ export class DirectCalls {
     const receivedAt = performance.now();
     const finish = (code: string, text: string): void => {
       this.open.delete(call.id);
-      this.journal.finish({
-        callId: call.id,
-        code,
-        text,
-        at: this.clock.now(),
-        durationMs: performance.now() - receivedAt,
-      });
+      const durationMs = performance.now() - receivedAt;
+      this.journal.finish(
+        { callId: call.id, code, text, at: this.clock.now(), durationMs },
+        this.open.size > 0,
+      );
     };
     const finished = this.run(call, cancellation, onProgress).then(
       (result) => finish('ok', result),

@@ -6,7 +6,7 @@ import type { Progress, ToolDescriptor } from '#contracts/tools';
 import { assertValidArguments, validatorFor } from '#rules/schemas';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
-import type { GatewayClock } from '../link/gateway-clock.js';
+
 import type { Journal } from '../state/journal.js';
 import type { Authority } from './admit.js';
 
@@ -26,7 +26,6 @@ export class Executor {
   constructor(
     private readonly bench: Bench,
     private readonly journal: Journal,
-    private readonly clock: GatewayClock,
   ) {}
 
   execute(authority: Authority, call: DeviceCall): Promise<JsonText> {
@@ -35,7 +34,7 @@ export class Executor {
     return device.queue.run(this.check(authority, call, device), call.cancellation, async () => {
       // Anything may have changed while the call waited its turn.
       const tool = this.check(authority, call, device);
-      this.journal.start(call.id, tool.risk, this.clock.now());
+      this.journal.start(call.id, tool.risk);
       const result = await device.driver.call(tool.name, call.args, call.onProgress);
       assertValidResult(tool, result);
       return result;

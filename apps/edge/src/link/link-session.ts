@@ -26,7 +26,7 @@ const PINGS_PER_SILENCE_LIMIT = 4;
 
 export interface EdgeParts {
   identity: Identity;
-  instanceId: string;
+
   bench: Bench;
   journal: Journal;
   clock: GatewayClock;
@@ -90,24 +90,24 @@ export class LinkSession {
       if (this.leaving) calls.cancel(call.id);
     }
     for (const id of frame.cancels) calls.cancel(id);
-    for (const number of frame.acks) journal.acknowledge(number);
+    journal.acknowledge(frame.acks);
     if (frame.pong) clock.correct(frame.pong.now, frame.pong.sent);
     if (frame.probe) this.ping();
   }
 
   private greet(nonce: string): void {
-    const { identity, instanceId, journal, calls } = this.edge;
-    const backlog = journal.unacknowledged();
+    const { identity, journal, calls } = this.edge;
+
     this.writer.next().hello = {
       edgeId: identity.edgeId,
       proof: sign(null, proofText(identity.edgeId, nonce), identity.privateKey),
-      instanceId,
+      instanceId: journal.instanceId,
       minProtocol: PROTOCOL.min,
       maxProtocol: PROTOCOL.max,
       version: VERSION,
       runningCalls: calls.openIds,
-      backlog: backlog.length,
-      journalGap: backlog.some((report) => report.gap),
+      backlog: journal.unacknowledged().length,
+      journalInstances: journal.instances,
     };
   }
 

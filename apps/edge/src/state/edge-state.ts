@@ -19,14 +19,12 @@ export interface Identity {
 interface Settings {
   identity: Identity;
   joining: Pick<Identity, 'joinHash' | 'privateKey'>;
-  /** When this PC booted, kept while the journal is open. */
-  openSinceBoot: number;
 }
 
-/** What an edge keeps on disk, in one SQLite file whose lock keeps a second edge out of the folder. */
+/** An edge's settings, in an SQLite file whose lock keeps a second edge out of the folder. */
 export class EdgeState {
   readonly path: string;
-  readonly database: DatabaseSync;
+  private readonly database: DatabaseSync;
 
   constructor(dataDir: string) {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
@@ -35,9 +33,7 @@ export class EdgeState {
     appendFileSync(this.path, '', { mode: 0o600 });
     this.database = new DatabaseSync(this.path);
     try {
-      this.database.exec(
-        'PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL',
-      );
+      this.database.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT');
     } catch (error) {
       throw new BenchgateError(
         'invalid_config',
@@ -52,25 +48,17 @@ export class EdgeState {
     }
     this.database.exec(`
       CREATE TABLE IF NOT EXISTS settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
-      CREATE TABLE IF NOT EXISTS started (number INTEGER PRIMARY KEY, call_id TEXT NOT NULL, at REAL NOT NULL);
-      CREATE TABLE IF NOT EXISTS reports (number INTEGER PRIMARY KEY, report TEXT NOT NULL);
       PRAGMA user_version = ${FORMAT_VERSION}`);
   }
 
   get<Name extends keyof Settings>(name: Name): Settings[Name] | undefined {
     const row = this.database.prepare('SELECT value FROM settings WHERE name = ?').get(name);
-    return (JSON.parse(String(row?.value ?? null)) as Settings[Name] | null) ?? undefined;
+    return row && (JSON.parse(String(row.value)) as Settings[Name]);
   }
 
   /** On disk when it returns. */
-  set<Name extends keyof Settings>(name: Name, value: Settings[Name] | null): void {
+  set<Name extends keyof Settings>(name: Name, value: Settings[Name]): void {
     this.database.prepare('REPLACE INTO settings VALUES (?, ?)').run(name, JSON.stringify(value));
-    this.flush();
-  }
-
-  /** Commits survive a killed process at once, and a power cut after this. */
-  flush(): void {
-    this.database.exec('PRAGMA wal_checkpoint');
   }
 
   close(): void {

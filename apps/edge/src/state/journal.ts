@@ -1,6 +1,6 @@
+import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { uptime } from 'node:os';
-import type { StatementSync } from 'node:sqlite';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import { LIMITS } from '#contracts/limits';
@@ -8,71 +8,76 @@ import { Report, type Outcome } from '#contracts/link';
 import type { Logger } from '#contracts/log';
 import { recordedText } from '#contracts/recorded-text';
 import type { Risk } from '#contracts/tools';
-import type { EdgeState } from './edge-state.js';
+import { JournalFile } from './journal-file.js';
 
-const FLUSH_AFTER_MS = 80;
+const FLUSH_AFTER_MS = 50;
+const INSTANCES_KEPT = 50;
 const SAME_BOOT_WITHIN_MS = 5000;
+const COMPACT_AFTER_CHARACTERS = 16 * 1024 * 1024;
+
+interface Line {
+  /** When the PC booted. It heads the file while an edge has it open. */
+  openSinceBoot?: number;
+  instances?: string[];
+  started?: string;
+  report?: Report;
+  acknowledged?: number[];
+}
 
 /**
  * What this bench did, kept until the gateway has it in the audit history. A write is noted before it runs,
  * so after a crash the edge knows which calls may have reached a device and which cannot have.
  */
 export class Journal extends EventEmitter<{ report: [Report] }> {
-  private readonly sql: Record<'start' | 'finish' | 'report' | 'forget', StatementSync>;
-  private readonly writer = new FrameWriter(
+  readonly instanceId = randomUUID();
+  /** The latest starts of the edge that this journal covers without a gap. */
+  instances: string[] = [];
+  private readonly file: JournalFile<Line>;
+  private readonly gathering = new FrameWriter(
     () => Report.create(),
     (report) => this.commit(report),
   );
-  private readonly startedRows = new Map<string, number | bigint>();
+  private readonly started = new Set<string>();
   /** Reports that the gateway has not acknowledged, with results shortened. */
   private readonly kept = new Map<number, Report>();
   private keptOutcomes = 0;
-  private readonly acknowledged: number[] = [];
   private lastNumber = 0;
   private flushTimer?: NodeJS.Timeout;
+  private flushing = Promise.resolve();
   private failure?: string;
 
   constructor(
-    private readonly state: EdgeState,
+    path: string,
     private readonly log: Logger,
-    private readonly capacity: number = LIMITS.journalOutcomes,
+    private readonly options: { mustExist: boolean; capacity?: number },
   ) {
     super();
-    const { database } = state;
-    this.sql = {
-      start: database.prepare('INSERT INTO started (call_id, at) VALUES (?, ?)'),
-      finish: database.prepare('DELETE FROM started WHERE number = ?'),
-      report: database.prepare('INSERT INTO reports VALUES (?, ?)'),
-      forget: database.prepare('DELETE FROM reports WHERE number = ?'),
-    };
+    this.file = new JournalFile(path);
     this.recover();
   }
 
   /** Throws unless there is room for one more outcome. */
   assertWritable(): void {
-    const problem = this.keptOutcomes >= this.capacity ? 'is full' : this.failure;
-    if (problem) throw unwritable(problem);
+    const problem =
+      this.keptOutcomes >= (this.options.capacity ?? LIMITS.journalOutcomes) ? 'is full' : this.failure;
+    if (problem)
+      throw new BenchgateError('audit_unavailable', `The bench's journal ${problem}, so nothing was run.`);
   }
 
   /** Returns once the call is on record; a dangerous one, once the record would survive a power cut. */
-  start(callId: string, risk: Risk, at: number): void {
+  start(callId: string, risk: Risk): void {
     if (risk === 'read-only') return;
-    try {
-      this.startedRows.set(callId, this.sql.start.run(callId, at).lastInsertRowid);
-      if (risk === 'dangerous') this.state.flush();
-    } catch (error) {
-      throw unwritable(this.noteFailure(error));
-    }
-    this.flushSoon();
+    this.record({ started: callId }, risk === 'dangerous');
+    this.assertWritable();
   }
 
-  /** Emitted in a report at the end of this turn of the event loop. */
-  finish(outcome: Outcome): void {
-    this.writer.next(outcome.text.length).outcomes.push(outcome);
+  /** With `moreComing`, the report waits a millisecond for the outcomes of the calls behind this one. */
+  finish(outcome: Outcome, moreComing = false): void {
+    this.gathering.next(outcome.text.length, { linger: moreComing }).outcomes.push(outcome);
   }
 
   commitNow(): void {
-    this.writer.flush();
+    this.gathering.flush();
   }
 
   unacknowledged(): Report[] {
@@ -80,103 +85,110 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     return [...this.kept.values()];
   }
 
-  acknowledge(number: number): void {
-    this.keptOutcomes -= this.kept.get(number)?.outcomes.length ?? 0;
-    if (this.kept.delete(number)) this.acknowledged.push(number);
-    this.flushSoon();
+  acknowledge(numbers: number[]): void {
+    if (numbers.length > 0) this.record({ acknowledged: numbers });
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.commitNow();
-    this.flush();
-    if (!this.failure) this.state.set('openSinceBoot', null);
     clearTimeout(this.flushTimer);
+    await this.flushing;
+    this.file.replace(this.snapshot());
   }
 
   private recover(): void {
-    const { database } = this.state;
-    for (const row of database.prepare('SELECT report FROM reports ORDER BY number').iterate()) {
-      this.keep(Report.create(JSON.parse(String(row.report)) as Report));
-    }
-    const bootedAt = Date.now() - uptime() * 1000;
-    const openSinceBoot = this.state.get('openSinceBoot');
-    if (openSinceBoot !== undefined && Math.abs(bootedAt - openSinceBoot) > SAME_BOOT_WITHIN_MS) {
-      this.writer.next().gap =
+    const lines = this.file.read();
+    for (const line of lines ?? []) if (line) this.apply(line);
+    const openSinceBoot = lines?.[0]?.openSinceBoot ?? bootedAt();
+    const report = Report.create({ number: this.lastNumber + 1, resent: true });
+    if (Math.abs(bootedAt() - openSinceBoot) > SAME_BOOT_WITHIN_MS) {
+      report.gap =
         'The bench PC went down while its edge was running. The last 100 ms of its journal may be lost.';
+    } else if (lines ? lines.includes(undefined) : this.options.mustExist) {
+      report.gap = "The bench's journal was damaged or deleted.";
     }
-    for (const row of database.prepare('SELECT * FROM started').all()) {
-      const callId = String(row.call_id);
-      this.startedRows.set(callId, Number(row.number));
-      const text = 'The edge stopped while this call was running. It may have run, in whole or in part.';
-      this.finish({ callId, code: 'outcome_unknown', text, at: Number(row.at), durationMs: 0 });
-    }
-    this.commitNow();
-    this.state.set('openSinceBoot', bootedAt);
+    this.instances = [...(report.gap ? [] : this.instances.slice(-INSTANCES_KEPT)), this.instanceId];
+    const text = 'The edge stopped while this call was running. It may have run, in whole or in part.';
+    report.outcomes = [...this.started].map((callId) => ({
+      callId,
+      code: 'outcome_unknown',
+      text,
+      at: 0,
+      durationMs: -1,
+    }));
+    if (report.gap || report.outcomes.length > 0) this.apply({ report });
+    this.compact();
   }
 
   private commit(report: Report): void {
     report.number = this.lastNumber + 1;
     const outcomes = report.outcomes.map((outcome) => ({ ...outcome, text: recordedText(outcome.text) }));
-    const stored = { ...report, outcomes, resent: true };
-    this.keep(stored);
-    this.transact(() => {
-      this.sql.report.run(stored.number, JSON.stringify(stored));
-      for (const { callId } of outcomes) {
-        const row = this.startedRows.get(callId);
-        if (row !== undefined) this.sql.finish.run(row);
-        this.startedRows.delete(callId);
-      }
-    });
-    this.flushSoon();
+    this.record({ report: { ...report, outcomes, resent: true } });
     // Even if the disk failed: the gateway can still record what happened.
     this.emit('report', report);
   }
 
-  private keep(report: Report): void {
-    this.kept.set(report.number, report);
-    this.keptOutcomes += report.outcomes.length;
-    this.lastNumber = report.number;
+  private record(line: Line, flushNow = false): void {
+    this.apply(line);
+    try {
+      this.file.append(line);
+      if (flushNow) this.file.flushNow();
+    } catch (error) {
+      this.fail(error);
+    }
+    this.flushSoon();
+  }
+
+  private apply({ instances, started, report, acknowledged = [] }: Line): void {
+    if (instances) this.instances = instances;
+    if (started) this.started.add(started);
+    if (report) {
+      for (const { callId } of report.outcomes) this.started.delete(callId);
+      this.kept.set(report.number, report);
+      this.keptOutcomes += report.outcomes.length;
+      this.lastNumber = report.number;
+    }
+    for (const number of acknowledged) {
+      this.keptOutcomes -= this.kept.get(number)?.outcomes.length ?? 0;
+      this.kept.delete(number);
+    }
   }
 
   private flushSoon(): void {
-    this.flushTimer ??= setTimeout(() => this.flush(), FLUSH_AFTER_MS);
+    this.flushTimer ??= setTimeout(() => {
+      this.flushTimer = undefined;
+      this.flushing = this.flushing.then(() => this.flush()).catch((error: unknown) => this.fail(error));
+    }, FLUSH_AFTER_MS).unref();
   }
 
-  private flush(): void {
-    clearTimeout(this.flushTimer);
-    this.flushTimer = undefined;
+  /** After a failure the file's end is unknown, so it is written anew from memory. */
+  private async flush(): Promise<void> {
+    if (!this.failure && this.file.grownBy < COMPACT_AFTER_CHARACTERS) return this.file.flush();
+    this.compact();
     this.failure = undefined;
-    this.transact(() => {
-      for (const number of this.acknowledged.splice(0)) this.sql.forget.run(number);
-    });
-    try {
-      this.state.flush();
-    } catch (error) {
-      this.noteFailure(error);
-    }
   }
 
-  private transact(work: () => void): void {
-    const { database } = this.state;
-    try {
-      database.exec('BEGIN');
-      work();
-      database.exec('COMMIT');
-    } catch (error) {
-      if (database.isTransaction) database.exec('ROLLBACK');
-      this.noteFailure(error);
-    }
+  private compact(): void {
+    this.file.replace([{ openSinceBoot: bootedAt() }, ...this.snapshot()]);
+  }
+
+  private snapshot(): Line[] {
+    return [
+      { instances: this.instances },
+      ...this.kept.values().map((report) => ({ report })),
+      ...this.started.values().map((started) => ({ started })),
+    ];
   }
 
   /** Work is refused until a later flush succeeds. */
-  private noteFailure(error: unknown): string {
-    this.log.error({ err: error }, 'Cannot write the journal');
+  private fail(error: unknown): void {
+    if (!this.failure)
+      this.log.error({ err: error }, 'Cannot write the journal; calls are refused until it works');
     this.failure = `cannot be written (${messageOf(error)})`;
     this.flushSoon();
-    return this.failure;
   }
 }
 
-function unwritable(problem: string): BenchgateError {
-  return new BenchgateError('audit_unavailable', `The bench's journal ${problem}, so nothing was run.`);
+function bootedAt(): number {
+  return Date.now() - uptime() * 1000;
 }

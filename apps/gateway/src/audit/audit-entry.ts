@@ -1,9 +1,10 @@
-import { v7 as uuidv7 } from 'uuid';
 import { toBenchgateError, type BenchgateError } from '#contracts/errors';
 import { recordedText } from '#contracts/recorded-text';
 import { log } from '../log.js';
 import type { AuditRow } from './audit-row.js';
 import { auditUnavailable, type AuditWriter } from './audit-writer.js';
+
+import { nextEntryId } from './entry-id.js';
 
 const NAME_CHARACTERS = 200;
 
@@ -24,7 +25,7 @@ export interface Subject {
 
 /** One action's place in the history: an intent and later an outcome, or one row if it is refused. */
 export class AuditEntry {
-  readonly id = uuidv7();
+  readonly id: string;
   private readonly intent: AuditRow;
   private readonly startedAt = performance.now();
   private appended = false;
@@ -36,9 +37,11 @@ export class AuditEntry {
     tool: string,
     args: unknown,
   ) {
+    const at = Date.now();
+    this.id = nextEntryId(at);
     this.intent = {
       id: this.id,
-      at: Date.now(),
+      at,
       user_name: actor.user?.name,
       token: actor.credential?.id,
       client: actor.client && recordedText(actor.client, NAME_CHARACTERS),

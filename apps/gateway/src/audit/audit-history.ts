@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../storage/database.js';
 import { AuditWriter } from './audit-writer.js';
+import { firstIdAt } from './entry-id.js';
 
 export interface HistoryEntry {
   id: string;
@@ -82,9 +83,4 @@ export class AuditHistory {
     });
     return rows;
   }
-}
-
-/** The lowest UUIDv7 of a moment. */
-function firstIdAt(time: Date): string {
-  return Math.max(time.getTime(), 0).toString(16).padStart(12, '0').padEnd(32, '0');
 }

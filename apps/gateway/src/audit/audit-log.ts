@@ -37,7 +37,7 @@ export class AuditLog {
   /** How a call ended, by the account of its bench. Nothing in it can spoil the batch that it joins. */
   recordEdgeOutcome(bench: string, { callId, code, text, at, durationMs }: Outcome): void {
     this.writer.append({
-      id: callId.toLowerCase(),
+      id: callId,
       at: at > 0 && at < LAST_DATE_MS ? Math.round(at) : Date.now(),
       bench,
       outcome: recordedText(code, CODE_CHARACTERS),

@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { validate as isUuid } from 'uuid';
+
 import type { Hello, Report } from '#contracts/link';
+import { recordedText } from '#contracts/recorded-text';
 import type { AuditHistory } from '../audit/audit-history.js';
 import type { AuditLog } from '../audit/audit-log.js';
 import type { AuditWriter } from '../audit/audit-writer.js';
+import { isEntryId } from '../audit/entry-id.js';
 import { log } from '../log.js';
 import type { Database } from '../storage/database.js';
 import type { Bench } from './benches.js';
@@ -37,7 +39,7 @@ export class ReportKeeper {
     private readonly records: Records,
   ) {
     link.on('report', (report) => {
-      if (!report.outcomes.every(({ callId }) => isUuid(callId))) throw new Error('a call id is no UUID');
+      if (!report.outcomes.every(({ callId }) => isEntryId(callId))) throw new Error('a call id is no UUID');
       if (!report.resent) return this.record(report);
       this.resent.push(report);
       this.onResent?.();
@@ -93,18 +95,20 @@ export class ReportKeeper {
   }
 
   /** The edge notes every write before it runs, so one that it has not mentioned by now never ran. */
-  private async settle({ runningCalls, journalGap }: Hello): Promise<void> {
+  private async settle({ runningCalls, instanceId, journalInstances }: Hello): Promise<void> {
     const { database, history, writer } = this.records;
     const { id: benchId, name: bench } = this.bench;
-    const { settledAt } = await database.prisma.bench.findUniqueOrThrow({
-      where: { id: benchId },
-      select: { settledAt: true },
+    const where = { id: benchId };
+    const { settledAt, lastInstance } = await database.prisma.bench.findUniqueOrThrow({
+      where,
+      omit: { catalog: true },
     });
+    const vouches = journalInstances.some((instance) => instance === lastInstance);
     const running = new Set(runningCalls);
     for (const { id, risk, told } of await history.openCalls(bench, settledAt, this.linkedAt)) {
       if (running.has(id)) continue;
       const ending =
-        journalGap || risk === 'read-only'
+        !vouches || risk === 'read-only'
           ? {
               outcome: 'outcome_unknown',
               detail: 'The answer was lost, and the bench has no record of the call.',
@@ -113,7 +117,11 @@ export class ReportKeeper {
       if (!told || ending.outcome === 'not_run') writer.append({ id, at: Date.now(), bench, ...ending });
     }
     await writer.commit();
-    await this.mark(this.linkedAt.getTime());
+    await database.prisma.bench.update({
+      where,
+      data: { settledAt: this.linkedAt, lastInstance: recordedText(instanceId) },
+    });
+    this.markedAt = Date.now();
   }
 
   private async mark(answeredUntil: number): Promise<void> {

@@ -22,7 +22,7 @@ const SDK_HEADERS = ['content-type', 'accept', 'mcp-protocol-version', 'mcp-meth
 export function claimsModernEra({ headers, body }: FastifyRequest): boolean {
   const meta = isJsonObject(body) && isJsonObject(body.params) ? body.params._meta : undefined;
   return (
-    (headers['mcp-protocol-version'] ?? '') >= REVISION ||
+    String(headers['mcp-protocol-version'] ?? '') >= REVISION ||
     (isJsonObject(meta) && PROTOCOL_VERSION_META_KEY in meta)
   );
 }

@@ -1,3 +1,4 @@
+/* eslint-disable @typescript-eslint/no-deprecated -- the low-level Server is the SDK's way to a changing tool list */
 import {
   InMemoryTransport,
   INVALID_PARAMS,

@@ -31,6 +31,7 @@ export class Database {
     const pool = new Pool({
       ...POOL,
       ...(embedded?.connection ?? serverConnection(settings.DATABASE_URL)),
+      // eslint-disable-next-line @typescript-eslint/no-misused-promises -- the pool awaits it; its types do not say so
       onConnect,
     });
     // Whoever is using a connection gets its error; without these listeners it would also end the process.

@@ -1,0 +1,50 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { fileScratch } from '../../../../test/support/file-scratch.ts';
+import { readBenchFile } from './bench-file.js';
+
+const folder = fileScratch().folder();
+const CLEAN =
+  'name: lab-1\nlabels: { room: b12 }\ndevices:\n  - name: counters\n    app: ./apps/counters\n    serial: "2416001B97"\n';
+
+function read(content: string | Buffer) {
+  writeFileSync(join(folder, 'bench.yaml'), content);
+  return readBenchFile(join(folder, 'bench.yaml'));
+}
+
+it("starts relative paths at the file's folder", async () => {
+  expect((await read(CLEAN)).devices[0].app).toBe(join(folder, 'apps/counters'));
+});
+
+it.each([
+  ['a BOM', `\ufeff${CLEAN}`],
+  ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
+  ['blank lines and comments', `# ours\n\n${CLEAN.replaceAll('\n', '\n\n')}`],
+  ['names in another case', CLEAN.replace('lab-1', 'Lab-1').replace('name: counters', 'name: Counters')],
+  ['a Windows path', CLEAN.replace('./apps/counters', '.\\apps\\counters')],
+  ['keys left empty', `${CLEAN}    deny:\nnotes:\n`],
+])('reads a file with %s as it reads the clean one', async (_, content) => {
+  const clean = await read(CLEAN);
+  expect(await read(content)).toEqual(clean);
+});
+
+it.each(['0012345678', '2416001E97', '1.50'])('keeps the unquoted %s as typed', async (text) => {
+  const config = await read(CLEAN.replace('"2416001B97"', text).replace('b12', text));
+  expect([config.devices[0].serial, config.labels.room]).toEqual([text, text]);
+});
+
+it.each([
+  [`${CLEAN}lables: {}\n`, /bench.yaml:7: unknown key "lables"/],
+  [`${CLEAN}    Simulate: true\n`, /:7: unknown key "Simulate".*case-sensitive/],
+  [`${CLEAN}name: again\n`, /:7: Map keys must be unique/],
+  [`${CLEAN}\tnotes: x\n`, /:7: .*[Tt]ab/],
+  [`${CLEAN}    risk: { erase: high }\n`, /:7: devices.0.risk.erase: .*"dangerous"/],
+  [CLEAN.replace(/.*serial.*\n/, ''), /:4: .*"serial", or "simulate: true"/],
+  [`${CLEAN}  - { name: other, app: ., serial: 2416001B97 }\n`, /:7: .*two devices have "2416001B97"/],
+  [`${CLEAN}  - { name: Counters, app: ., simulate: true }\n`, /:7: .*two devices have "counters"/],
+  ['', /:1: name is missing/],
+  [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /utf-8/],
+])('names the line and cause of a mistake (%#)', async (content, message) => {
+  await expect(read(content)).rejects.toThrow(message);
+});
