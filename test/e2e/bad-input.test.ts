@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { request } from 'undici';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -21,6 +22,8 @@ describe('a request', () => {
   it.each([
     ['broken JSON', '{"jsonrpc":', {}, 400, -32700, /^invalid_json: /],
     ['bytes that are not UTF-8', Buffer.from('"\xff"', 'latin1'), {}, 400, -32700, /^invalid_json: /],
+    ['a 64-bit number', '[9007199254740993]', {}, 400, -32700, /9007199254740993 cannot be held exactly/],
+    ['an endless number', '[1e999]', {}, 400, -32700, /1e999 cannot be held exactly/],
     ['no body', '', {}, 400, -32600, /not a valid JSON-RPC/],
     ['deep nesting', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, {}, 400, -32600, /nests deeper than 64/],
     [
@@ -80,6 +83,11 @@ describe('a call', () => {
     expect(bench.marks()).toEqual([]);
   });
 
+  it('keeps large numbers that lose nothing', async () => {
+    const args = { values: [9.9e37, 1e20, 0.1 + 0.2, Number.MAX_SAFE_INTEGER], text: '9007199254740993' };
+    expect((await lab.call('probe__echo', args)).result).toEqual(args);
+  });
+
   it('to a dangerous tool does not run unconfirmed', async () => {
     expect((await lab.call('probe__erase', { n: 1 })).error.code).toBe('confirmation_required');
     expect(bench.marks()).toEqual([]);
@@ -107,6 +115,14 @@ describe('a call', () => {
       ]),
     );
   });
+});
+
+it("the command line does not take a proxy's timeout for a call that did not run", async () => {
+  const proxy = createServer((_, response) => response.writeHead(504).end('Gateway Time-out'));
+  await new Promise<void>((resolve) => proxy.listen(0, '127.0.0.1', resolve));
+  const env = { BENCHGATE_URL: `http://127.0.0.1:${proxy.address().port}`, BENCHGATE_TOKEN: 'any' };
+  expect((await run(['call', 'probe__mark'], env)).stderr).toMatch(/^outcome_unknown: .*504/);
+  proxy.close();
 });
 
 describe('a server', () => {

@@ -109,7 +109,7 @@ describe('the command line', () => {
     [['call', 'counters__counter2_read', '{"bench":"fpga-1"}', '--bench', 'fpga-2'], /^invalid_arguments: /],
     [['call', 'counters__counter2_read', '--bench', 'fpga-9'], /^not_found: .*fpga-9/],
     [['call', 'no/such tool'], /^unknown_tool: /],
-    [['audit', 'list', '--limit', 'many'], /^invalid_arguments: "limit"/],
+    [['audit', 'list', '--limit', 'many'], /--limit.*Give a number/],
   ])('fails on %j', async (args, message) => {
     expect(await lab.cli(args)).toMatchObject({
       code: 1,

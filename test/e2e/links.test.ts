@@ -164,6 +164,15 @@ describe('P8', () => {
     expect(twin.boardLog()).toEqual([]);
   });
 
+  it('does not send a write to the twin of an app that has no tools for now', async () => {
+    const [empty, twin] = [await lab.addBench('empty-a', [PROBE]), await lab.addBench('empty-b', [PROBE])];
+    const token = await lab.service('narrow', { benches: ['empty-*'] });
+    await lab.call('probe__retire_all', { bench: empty.name }, token);
+    await expect.poll(async () => (await empty.status()).devices[0].tools).toEqual([]);
+    expect((await lab.call('probe__mark', { n: 1 }, token)).error.code).toBe('ambiguous_target');
+    expect(twin.marks()).toEqual([]);
+  });
+
   it('asks which device is meant on a bench that has two of a kind', async () => {
     const bench = await lab.addBench('pair', [
       { ...PROBE, name: 'left' },

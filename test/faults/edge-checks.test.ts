@@ -76,6 +76,13 @@ describe('P1: the edge', () => {
     expect(await attempt(gateway.grant(), { arguments: '{"n":"1"}' })).toEqual(['invalid_arguments', 0]);
   });
 
+  it("applies an admin's override for itself", async () => {
+    gateway.send({ overrides: '{"probe":["ma*"]}' });
+    expect(await attempt(gateway.grant())).toEqual(['forbidden', 0]);
+    gateway.send({ overrides: '{}' });
+    expect(await attempt(gateway.grant())).toEqual(['ok', 1]);
+  });
+
   it('trusts no gateway but the one in its join token', async () => {
     const impostor = await ScriptedGateway.start(scratch);
     const other = new TestBench({ scratch } as any, 'lab-2');

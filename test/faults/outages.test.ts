@@ -1,5 +1,6 @@
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { fileScratch } from '../support/file-scratch.ts';
 import { Lab, PROBE, type TestBench } from '../support/lab.ts';
@@ -65,7 +66,7 @@ describe('P2', () => {
       'the blocked insert',
       async () => (await lab.postgres.query('SELECT 1 FROM pg_locks WHERE NOT granted'))[0],
     );
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    await sleep(300);
     expect(bench.marks()).not.toContain(n);
     await blocker.end();
     expect((await answer).result).toBe(n);
@@ -149,6 +150,41 @@ describe('P3', () => {
     expect(await outcomeOf(running)).toBe('outcome_unknown');
   });
 
+  it('a call begun before a link came up is never both sent on it and settled as not run', async () => {
+    await bench.edge.stop();
+    const blocker = await lab.postgres.connect();
+    await blocker.query('BEGIN; LOCK revisions');
+    await until('a stale gateway', async () => (await fetch(`${lab.url}/readyz`)).status === 503);
+    const edge = bench.launch();
+    const calls: Promise<any>[] = [];
+    const first = lastMark + 1;
+    await until(
+      'the link',
+      () => calls.push(mark(++lastMark, 100)) && sleep(200, edge.stderr.includes('Linked')),
+    );
+    await blocker.end();
+    await Promise.all(calls);
+    const notRun = await lab.postgres.query("SELECT id FROM audit_rows WHERE outcome = 'not_run'");
+    const history = await entries();
+    const ran = bench
+      .marks()
+      .filter((n) => n >= first)
+      .map((n) => history.get(n).id);
+    expect(notRun.filter(({ id }) => ran.includes(id))).toEqual([]);
+  });
+
+  it('a call that outlasts a stopping gateway is answered with outcome_unknown and its id', async () => {
+    await serving();
+    const n = ++lastMark;
+    const answer = mark(n, 11_000);
+    await until('the call', () => bench.marks().includes(n));
+    expect(await lab.gateway.stop()).toBe(0);
+    const { error } = await answer;
+    expect(error.code).toBe('outcome_unknown');
+    await lab.startGateway();
+    await expect.poll(() => lab.outcomeOf(error.callId)).toBe('ok');
+  });
+
   it('under load and repeated kills, no step runs twice, and history and board agree', async () => {
     const first = lastMark + 1;
     const told = new Map<number, string>();
@@ -158,7 +194,7 @@ describe('P3', () => {
         const n = ++lastMark;
         const { error } = await mark(n);
         told.set(n, error?.code ?? 'ok');
-        if (error) await new Promise((resolve) => setTimeout(resolve, 100));
+        if (error) await sleep(100);
       }
     });
     for (const victim of ['edge', 'gateway', 'postgres', 'edge', 'gateway']) {

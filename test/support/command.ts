@@ -43,8 +43,10 @@ export class Command {
 export async function run(
   args: string[],
   env?: Env,
+  stdin = '',
 ): Promise<{ code: number | null; stdout: string; stderr: string }> {
   const command = new Command(args, env);
+  command.child.stdin?.on('error', () => undefined).end(stdin);
   const code = await command.exited;
   return { code, stdout: command.stdout, stderr: command.stderr };
 }

@@ -9,6 +9,12 @@ export const COUNTERS = { name: 'counters', app: `${ROOT}examples/apps/counters`
 /** An app with slow, stuck, dangerous and talkative tools. */
 export const PROBE = { name: 'probe', app: `${ROOT}test/support/probe-app`, simulate: true };
 
+export const PASSWORD = 'correct horse battery';
+
+export function headersFor(credential: string): Record<string, string> {
+  return credential.includes('=') ? { cookie: credential } : { authorization: `Bearer ${credential}` };
+}
+
 export interface LabOptions {
   embedded?: boolean;
   /** `demo` brings its own benches and users. */
@@ -26,6 +32,7 @@ export class Lab {
   readonly scratch: Scratch;
   readonly dataDir: string;
   private readonly options: LabOptions;
+  private session?: Promise<string>;
 
   private constructor(scratch: Scratch, options: LabOptions) {
     this.scratch = scratch;
@@ -59,7 +66,7 @@ export class Lab {
   /** The body of the answer, which is `{ error }` for a refusal. */
   async rest(route: string, body?: object, token = this.tokens.admin): Promise<any> {
     const [method, path] = route.split(' ');
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json' };
+    const headers = { ...headersFor(token), 'content-type': 'application/json' };
     return (
       await fetch(`${this.url}/api/v1${path}`, { method, headers, body: body && JSON.stringify(body) })
     ).json();
@@ -69,8 +76,48 @@ export class Lab {
     return this.rest(`POST /tools/${tool}`, args, token);
   }
 
-  cli(args: string[], token = this.tokens.admin): ReturnType<typeof run> {
-    return run(args, { BENCHGATE_URL: this.url, BENCHGATE_TOKEN: token });
+  cli(args: string[], token = this.tokens.admin, stdin?: string): ReturnType<typeof run> {
+    return run(args, { BENCHGATE_URL: this.url, BENCHGATE_TOKEN: token }, stdin);
+  }
+
+  /** The session's cookie, which `rest` takes in place of a token. */
+  async signIn(route: '/session' | '/invitation', body: object): Promise<string> {
+    const response = await fetch(`${this.url}/api/v1${route}`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error((await response.json()).error.message);
+    return response.headers.getSetCookie()[0].split(';')[0];
+  }
+
+  async recover(user: string): Promise<{ password: string; token: string }> {
+    return JSON.parse(
+      (
+        await run(['recover', user, '--json', '--data-dir', this.dataDir], {
+          DATABASE_URL: this.postgres?.url,
+        })
+      ).stdout,
+    );
+  }
+
+  adminSession(): Promise<string> {
+    return (this.session ??= this.recover('admin').then(({ password }) =>
+      this.signIn('/session', { user: 'admin', password }),
+    ));
+  }
+
+  /** A person whom a signed-in admin has invited, with a session and an ordinary token. */
+  async person(user: string, role = 'engineer'): Promise<{ session: string; token: string }> {
+    const { invitation } = await this.rest('POST /users', { user, role }, await this.adminSession());
+    const session = await this.signIn('/invitation', { invitation, password: PASSWORD });
+    return { session, token: (await this.rest('POST /tokens', { name: 'test' }, session)).token };
+  }
+
+  /** A service account's token. */
+  async service(user: string, scope: object = {}, role = 'engineer'): Promise<string> {
+    await this.rest('POST /users', { user, role, service: true });
+    return (await this.rest('POST /tokens', { name: 'test', user, ...scope })).token;
   }
 
   async history(limit = 10_000): Promise<any[]> {
@@ -132,7 +179,17 @@ export class TestBench {
   }
 
   async reaches(state: string): Promise<void> {
-    await until(`${this.name} to be ${state}`, async () => (await this.status()).state === state);
+    await until(`${this.name} to be ${state}`, async () => (await this.status()).state === state).catch(
+      async (cause) => {
+        const facts = [
+          JSON.stringify(await this.status()),
+          `edge exit code ${this.edge.child.exitCode}`,
+          this.edge.stderr,
+          this.lab.gateway.stderr,
+        ];
+        throw new Error(facts.join('\n'), { cause });
+      },
+    );
   }
 
   /** Everything that changed the simulated boards, by their own account. */

@@ -3,8 +3,14 @@ import { BenchgateError } from '#contracts/errors';
 import { VERSION } from '#contracts/version';
 import { addAuditCommands } from './client/audit-commands.js';
 import { addBenchCommands } from './client/bench-commands.js';
+import { addConfirmationCommands } from './client/confirmation-commands.js';
+import { addGroupCommands } from './client/group-commands.js';
 import { printFailure } from './client/output.js';
+import { addOverrideCommands } from './client/override-commands.js';
+import { addPolicyCommands } from './client/policy-commands.js';
+import { addTokenCommands } from './client/token-commands.js';
 import { addToolCommands } from './client/tool-commands.js';
+import { addUserCommands } from './client/user-commands.js';
 import { addServerCommands } from './servers/server-commands.js';
 
 export async function run(): Promise<void> {
@@ -14,7 +20,18 @@ export async function run(): Promise<void> {
     .showHelpAfterError('(add --help for usage)');
   addServerCommands(program.commandsGroup('Servers:'));
   program.commandsGroup('Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN):');
-  for (const add of [addToolCommands, addBenchCommands, addAuditCommands]) add(program);
+  for (const add of [
+    addToolCommands,
+    addBenchCommands,
+    addUserCommands,
+    addGroupCommands,
+    addTokenCommands,
+    addPolicyCommands,
+    addOverrideCommands,
+    addConfirmationCommands,
+    addAuditCommands,
+  ])
+    add(program);
 
   // A reader such as `head` may leave early.
   process.stdout.on('error', () => process.exit());

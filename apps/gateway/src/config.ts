@@ -1,6 +1,7 @@
 import { isIP } from 'node:net';
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
+import { SLOW_CALL_MS } from '#contracts/link';
 
 const port = z.coerce.number().int().min(0).max(65_535);
 
@@ -18,6 +19,10 @@ const settingsSchema = z
     behindProxy: z.boolean().default(false),
     DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/ }).optional(),
     BENCHGATE_SECRET: z.string().min(32).optional(),
+    BENCHGATE_RATE_LIMIT: z.coerce.number().int().min(1).default(20_000),
+    BENCHGATE_JOB_AFTER_MS: z.coerce.number().int().min(SLOW_CALL_MS).default(45_000),
+    BENCHGATE_AUDIT_HEADS_DIR: z.string().optional(),
+    BENCHGATE_AUDIT_RETENTION_DAYS: z.coerce.number().positive().optional(),
     BENCHGATE_LINK_SILENCE_MS: z.coerce.number().int().min(200).default(10_000),
   })
   .refine(({ tlsCert, tlsKey }) => !tlsCert === !tlsKey, {

@@ -1,7 +1,7 @@
 import type { INestApplicationContext } from '@nestjs/common';
 import { Addresses } from './addresses.js';
 import { EventBus } from './events/event-bus.js';
-import { FirstUsers, type Seed } from './identity/first-users.js';
+import { FirstUsers, type Seed, type Seeded } from './identity/first-users.js';
 import { Benches } from './links/benches.js';
 import { Enrolment } from './links/enrolment.js';
 import { Links } from './links/links.js';
@@ -10,7 +10,7 @@ import { Links } from './links/links.js';
 export class LocalAccess {
   constructor(private readonly app: INestApplicationContext) {}
 
-  seedUsers(seeds: Seed[], options: { onlyIfNew: boolean }): Promise<Record<string, string>> {
+  seedUsers(seeds: Seed[], options: { onlyIfNew: boolean }): Promise<Seeded> {
     return this.app.get(FirstUsers).seed(seeds, options);
   }
 

@@ -7,18 +7,20 @@ import type { NestFastifyApplication } from '@nestjs/platform-fastify';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { Addresses } from './addresses.js';
 import { GatewayConfig, type GatewayFlags } from './config.js';
+import { EventBus } from './events/event-bus.js';
 import { GatewayModule } from './gateway.module.js';
 import { Gate } from './http/gate.js';
 import { createHttpServer, drainHttpServer } from './http/http-server.js';
 import { CertificateAuthority } from './identity/certificate-authority.js';
 import { LinkServer } from './links/link-server.js';
 import { LocalAccess } from './local-access.js';
-import { Listeners } from './mcp/listeners.js';
+
 import { RestRoutes } from './rest/rest-routes.js';
 import { Database } from './storage/database.js';
 import { Vault } from './storage/vault.js';
 
-export type { Seed } from './identity/first-users.js';
+export type { Seed, Seeded } from './identity/first-users.js';
+export { recoverAdmin } from './recover-admin.js';
 
 export interface RunningGateway {
   url: string;
@@ -58,10 +60,11 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
     );
   });
   addresses.httpPort = (app.getHttpServer().address() as AddressInfo).port;
-  opened.defer(() => app.get(LinkServer).close());
+
+  opened.defer(() => drainHttpServer(http, () => app.get(LinkServer).close()));
   await app.get(LinkServer).listen();
-  opened.defer(() => drainHttpServer(http));
-  opened.defer(() => app.get(Listeners).closeAll());
+
+  opened.defer(() => void app.get(EventBus).emit('stopping'));
 
   const caFile = config.servesTls && !tlsCert ? resolve(dataDir, 'ca.pem') : undefined;
   if (caFile) await writeFile(caFile, authority.certificate);

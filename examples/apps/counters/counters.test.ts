@@ -1,6 +1,7 @@
 import { cpSync, existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Cancellation } from '#contracts/cancellation';
 import { type AppDeviceOptions, createAppDevice } from '#frontpanel/app-device';
 import { DataPort } from '#frontpanel/board/data-port';
 import { SimulatedBoard } from '#frontpanel/board/simulated-board';
@@ -20,7 +21,8 @@ async function start(board: AppDeviceOptions['board'], packagePath = import.meta
   await device.start(() => {});
   return {
     device,
-    call: async (tool: string, args = {}) => JSON.parse(await device.call(tool, args, () => {})),
+    call: async (tool: string, args = {}) =>
+      JSON.parse(await device.call(tool, args, { cancellation: new Cancellation() })),
   };
 }
 

@@ -1,11 +1,18 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.js';
-import { labelsSchema, nameSchema } from './names.js';
+import { labelsSchema, nameSchema, patternsSchema } from './names.js';
 import { DEVICE_STATES, RISKS, type DeviceDescriptor } from './tools.js';
 
 const jsonSchema = z.record(z.string(), z.unknown());
 
-const deviceSchema: z.ZodType<DeviceDescriptor> = z.object({
+/** A device with bench.yaml's risks applied. */
+export interface PublishedDevice extends DeviceDescriptor {
+  /** What bench.yaml takes away. */
+  deny: string[];
+}
+
+const deviceSchema: z.ZodType<PublishedDevice> = z.object({
+  deny: patternsSchema,
   name: nameSchema,
   kind: z.string(),
   serial: z.string(),
@@ -27,7 +34,6 @@ const deviceSchema: z.ZodType<DeviceDescriptor> = z.object({
     .max(LIMITS.toolsPerDevice),
 });
 
-/** What a bench publishes, with its bench.yaml already applied. */
 export const catalogSchema = z.object({
   labels: labelsSchema,
   notes: z.string(),
@@ -35,3 +41,10 @@ export const catalogSchema = z.object({
 });
 
 export type BenchCatalog = z.infer<typeof catalogSchema>;
+
+/** What an admin has taken away, by device name. */
+export const overridesSchema = z
+  .record(z.string(), patternsSchema)
+  .transform((devices) => new Map(Object.entries(devices)));
+
+export type Overrides = z.output<typeof overridesSchema>;

@@ -1,7 +1,7 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Every limit that a user can meet. docs/limits.md explains them. */
+/** Every limit that a user can meet. docs/promises.md explains them. */
 export const LIMITS = {
   requestBytes: 1 * MiB,
   nestingDepth: 64,
@@ -17,6 +17,9 @@ export const LIMITS = {
   recordedResultCharacters: 1000,
   batchMessages: 100,
   streamsPerToken: 2500,
+  historyStreamsPerUser: 20,
+  tokensPerUser: 1000,
+  pendingConfirmationsPerUser: 100,
   defaultToolTimeoutMs: 30_000,
   maxToolTimeoutMs: 60 * 60_000,
 } as const;

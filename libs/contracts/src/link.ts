@@ -8,6 +8,9 @@ export const PROTOCOL = { min: 1, max: 1 } as const;
 /** The name in the gateway's link certificate. Edges pin its CA, so the gateway's address is free to change. */
 export const LINK_SERVER_NAME = 'link.benchgate.internal';
 
+/** A call that took this long may have become a job, so its result is kept whole until it is acknowledged. */
+export const SLOW_CALL_MS = 1000;
+
 export const CHANNEL_OPTIONS = {
   // A frame is sent once it passes `FRAME_CHARACTERS`, so it holds at most that and one large result.
   'grpc.max_receive_message_length': 4 * LIMITS.resultBytes,

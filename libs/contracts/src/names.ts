@@ -9,4 +9,22 @@ export const nameSchema = z
     'use up to 63 letters, digits, ".", "_" or "-", starting with a letter or digit',
   );
 
-export const labelsSchema = z.record(z.string().min(1).max(63), z.string().max(200));
+/** One line of a person's words. */
+export function textSchema(maxLength: number): z.ZodString {
+  return z
+    .string()
+    .max(maxLength)
+    .refine((text) => !/[\p{Cc}\p{Surrogate}]/u.test(text), 'use no control characters');
+}
+
+export const labelsSchema = z.record(textSchema(63).min(1), textSchema(200));
+
+/** In a pattern, `*` stands for any run of characters. */
+export const patternsSchema = z
+  .array(
+    z
+      .string()
+      .trim()
+      .regex(/^[!-~]{1,100}$/, 'use up to 100 ASCII characters and no spaces'),
+  )
+  .max(200);

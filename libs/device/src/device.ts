@@ -1,5 +1,6 @@
+import type { CallControl } from '#contracts/cancellation';
 import type { JsonObject, JsonText } from '#contracts/json';
-import type { DeviceDescriptor, Progress } from '#contracts/tools';
+import type { DeviceDescriptor } from '#contracts/tools';
 
 /**
  * Anything on a bench that has tools. The edge has authorised and validated a call before it arrives here.
@@ -14,9 +15,9 @@ export interface Device {
 
   /**
    * Rejects with a `BenchgateError`: `device_unavailable` if nothing was run, `device_error` if the tool
-   * failed, `outcome_unknown` if the device was lost while it ran.
+   * failed, `interrupted` if it stopped early when asked to, `outcome_unknown` if the device was lost.
    */
-  call(tool: string, args: JsonObject, onProgress: (progress: Progress) => void): Promise<JsonText>;
+  call(tool: string, args: JsonObject, control: CallControl): Promise<JsonText>;
 
   /** A call has outlived its deadline. Stops whatever is running, and settles every open call promptly. */
   abandon(): void;

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { Cancellation } from '#contracts/cancellation';
 import type { Progress } from '#contracts/tools';
 import { Scratch } from '../test/scratch.js';
 import { type AppDeviceOptions, createAppDevice } from './app-device.js';
@@ -49,7 +50,7 @@ async function start(files: object = {}, options: Partial<AppDeviceOptions> = {}
     lines,
     states,
     run: async (code: string, onProgress: (progress: Progress) => void = () => {}) =>
-      JSON.parse(await device.call('run', { code }, onProgress)),
+      JSON.parse(await device.call('run', { code }, { onProgress, cancellation: new Cancellation() })),
     toolNames: () => device.descriptor.tools.map(({ name }) => name),
     boardChanges: () => (existsSync(logFile) ? readFileSync(logFile, 'utf8').split('\n').length - 1 : 0),
     reaches: (state: string) => expect.poll(() => device.descriptor.state).toBe(state),
@@ -81,7 +82,9 @@ describe('the app API', () => {
   it('publishes the registered tools, and later changes together', async () => {
     const { device, run, toolNames, states } = await start();
     expect(toolNames()).toEqual(['run']);
-    await expect(device.call('spare', {}, () => {})).rejects.toMatchObject({ code: 'device_unavailable' });
+    await expect(device.call('spare', {}, { cancellation: new Cancellation() })).rejects.toMatchObject({
+      code: 'device_unavailable',
+    });
     await run('mcp.register("spare", () => 1); mcp.unregister("run")');
     expect(toolNames()).toEqual(['spare']);
     expect(states).toEqual(['ready', 'ready']);
@@ -208,8 +211,8 @@ describe('failures', () => {
       const { createAppDevice } = await import('${built.href}');
       const device = await createAppDevice({ ...${JSON.stringify(options)}, log: console.log });
       await device.start(() => {});
-      process.on('SIGINT', () => device.call('run', { code: 'console.log("spinning"); for (;;);' }));
-      console.log(await device.call('run', { code: 'return process.pid' }));`;
+      process.on('SIGINT', () => device.call('run', { code: 'console.log("spinning"); for (;;);' }, { cancellation: {} }));
+      console.log(await device.call('run', { code: 'return process.pid' }, { cancellation: {} }));`;
     const edge = spawn(process.execPath, ['--input-type=module', '-e', script], { detached: true });
     onTestFinished(() => void edge.kill('SIGKILL'));
     const output = createInterface(edge.stdout)[Symbol.asyncIterator]();

@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
-import type { DeviceDescriptor, Progress } from '#contracts/tools';
+import type { DeviceDescriptor } from '#contracts/tools';
 import type { Device } from '#device/device';
 import { AppProcess } from './host/app-process.js';
 import type { Ending } from './ipc/messages.js';
@@ -60,9 +61,9 @@ class AppDevice implements Device {
     await this.firstAttempt.promise;
   }
 
-  call(tool: string, args: JsonObject, onProgress: (progress: Progress) => void): Promise<JsonText> {
+  call(tool: string, args: JsonObject, control: CallControl): Promise<JsonText> {
     const { name, state, detail } = this.descriptor;
-    if (this.process && state === 'ready' && !this.closed) return this.process.call(tool, args, onProgress);
+    if (this.process && state === 'ready' && !this.closed) return this.process.call(tool, args, control);
     const why = this.closed ? 'closed.' : `not ready (${state}). ${detail}`.trim();
     return Promise.reject(new BenchgateError('device_unavailable', `Nothing was run: ${name} is ${why}`));
   }

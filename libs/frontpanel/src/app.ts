@@ -40,6 +40,8 @@ export interface IDeviceManager {
 
 export interface ToolContext {
   progress: (progress: Progress) => void;
+  /** Aborted when the call should stop. A long tool checks it wherever stopping is safe. */
+  readonly signal: AbortSignal;
 }
 
 /** The arguments fit the tool's input schema. */

@@ -2,13 +2,13 @@ import { readFile, stat } from 'node:fs/promises';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { LIMITS } from '#contracts/limits';
 
-/** Reads a UTF-8 file that a person wrote, without its byte-order mark. */
+/** Reads a UTF-8 file that a person wrote, without its byte-order mark and with plain line ends. */
 export async function readConfigFile(path: string): Promise<string> {
   try {
     if ((await stat(path)).size > LIMITS.configFileBytes) {
       throw new Error(`it is larger than ${LIMITS.configFileBytes} bytes`);
     }
-    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path));
+    return new TextDecoder('utf-8', { fatal: true }).decode(await readFile(path)).replace(/\r\n?/g, '\n');
   } catch (error) {
     throw new BenchgateError('invalid_config', `Cannot read ${path}: ${messageOf(error)}`);
   }

@@ -1,22 +1,25 @@
+import type { PublishedDevice } from '#contracts/catalog';
 import { RISKS, type DeviceDescriptor, type Risk, type ToolDescriptor } from '#contracts/tools';
 import { matchesTool } from './tool-names.js';
 
 const PERMISSIONS = ['bindings', 'script'];
 
-/** Takes permissions and tools away from a device. Each entry is `bindings`, `script` or a tool pattern. */
-export function applyDenials(device: DeviceDescriptor, deny: readonly string[]): DeviceDescriptor {
-  const denied = deny.map((entry) => entry.toLowerCase());
-  const patterns = toolPatternsIn(denied);
-  return {
-    ...device,
-    permissions: {
-      bindings: device.permissions.bindings && !denied.includes('bindings'),
-      script: device.permissions.script && !denied.includes('script'),
-    },
-    tools: device.tools.filter(
-      (tool) => !patterns.some((pattern) => matchesTool(pattern, device.kind, tool.name)),
-    ),
-  };
+/**
+ * Why a device's tool may not be called directly, or nothing if it may. The manifest is the upper bound;
+ * bench.yaml and the admin can only take away, by naming `bindings`, `script` or a tool pattern.
+ */
+export function revocation(
+  device: PublishedDevice,
+  tool: string,
+  adminDeny: readonly string[] = [],
+): string | undefined {
+  if (!device.permissions.bindings) return "the app's manifest does not permit direct calls";
+  const revokes = (entry: string): boolean =>
+    isPermission(entry) ? entry.toLowerCase() === 'bindings' : matchesTool(entry, device.kind, tool);
+  const byBench = device.deny.find(revokes);
+  if (byBench) return `bench.yaml denies "${byBench}" on ${device.name}`;
+  const byAdmin = adminDeny.find(revokes);
+  return byAdmin && `an admin's override denies "${byAdmin}" on ${device.name}`;
 }
 
 /** Sets risks by tool pattern. A tool's own name beats a wildcard; among equals the highest risk wins. */
@@ -34,11 +37,12 @@ export function applyRisks(device: DeviceDescriptor, risks: Record<string, Risk>
 
 /** The tool patterns among `entries` that fit none of the device's tools: most likely misspelt. */
 export function unmatchedPatterns(device: DeviceDescriptor, entries: readonly string[]): string[] {
-  return toolPatternsIn(entries).filter(
-    (pattern) => !device.tools.some((tool) => matchesTool(pattern, device.kind, tool.name)),
+  return entries.filter(
+    (entry) =>
+      !isPermission(entry) && !device.tools.some((tool) => matchesTool(entry, device.kind, tool.name)),
   );
 }
 
-function toolPatternsIn(entries: readonly string[]): string[] {
-  return entries.filter((entry) => !PERMISSIONS.includes(entry.toLowerCase()));
+function isPermission(entry: string): boolean {
+  return PERMISSIONS.includes(entry.toLowerCase());
 }

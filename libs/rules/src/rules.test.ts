@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { applyDenials, applyRisks, unmatchedPatterns } from './overrides.js';
+import { applyRisks, revocation, unmatchedPatterns } from './overrides.js';
 import { matchesPattern } from './patterns.js';
 import { validatorFor } from './schemas.js';
 import { publicToolName } from './tool-names.js';
@@ -52,11 +52,13 @@ describe('overrides', () => {
   const risks = (given: any) => applyRisks(device, given).tools.map(({ risk }) => risk);
 
   it('take away tools by any of their names, and never add a permission', () => {
-    const narrowed = applyDenials(device, ['Bindings', 'board__flash_e*', 'setlevel']);
-    expect(narrowed).toMatchObject({
-      permissions: { bindings: false, script: false },
-      tools: [{ name: 'flash_read' }],
-    });
+    const revoked = (deny: string[], adminDeny?: string[]) =>
+      tools.map(({ name }) => Boolean(revocation({ ...device, deny }, name, adminDeny)));
+    expect(revoked(['board__flash_e*', 'script'], ['setlevel'])).toEqual([false, true, true]);
+    expect(revoked([], ['Bindings'])).toEqual([true, true, true]);
+    expect(revocation({ ...device, deny: [], permissions: { bindings: false } }, 'flash_read')).toMatch(
+      /manifest/,
+    );
   });
 
   it('lower a dangerous tool only by its own name', () => {

@@ -34,27 +34,114 @@ CREATE TABLE users (
   id uuid PRIMARY KEY,
   name text NOT NULL UNIQUE,
   role role NOT NULL,
+  service boolean NOT NULL DEFAULT false,
+  groups text[] NOT NULL DEFAULT '{}',
+  role_default boolean NOT NULL DEFAULT true,
+  password_hash text,
+  vouched boolean NOT NULL DEFAULT false,
+  disabled boolean NOT NULL DEFAULT false,
   created_at timestamptz(3) NOT NULL DEFAULT now(),
+  removed_at timestamptz(3),
   revision bigint NOT NULL DEFAULT 0
 );
 CREATE INDEX ON users (revision);
 CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE ON users FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
+CREATE TABLE groups (
+  name text PRIMARY KEY
+);
+
+CREATE TABLE invitations (
+  user_id uuid PRIMARY KEY REFERENCES users,
+  hash text NOT NULL UNIQUE,
+  vouched boolean NOT NULL,
+  expires_at timestamptz(3) NOT NULL
+);
+
+CREATE TABLE sign_in_attempts (
+  key text PRIMARY KEY,
+  count integer NOT NULL,
+  until timestamptz(3) NOT NULL
+);
+CREATE INDEX ON sign_in_attempts (until);
+
 CREATE TABLE tokens (
   id uuid PRIMARY KEY,
   user_id uuid NOT NULL REFERENCES users,
+  parent_id uuid REFERENCES tokens,
+  session boolean NOT NULL DEFAULT false,
   name text NOT NULL,
   hash text NOT NULL UNIQUE,
   admin boolean NOT NULL,
+  read_only boolean NOT NULL DEFAULT false,
   danger danger NOT NULL,
+  benches text[] NOT NULL DEFAULT '{*}',
+  tools text[] NOT NULL DEFAULT '{*}',
+  rate integer,
   created_at timestamptz(3) NOT NULL DEFAULT now(),
   expires_at timestamptz(3) NOT NULL,
+  last_used_at timestamptz(3),
   revoked_at timestamptz(3),
   revision bigint NOT NULL DEFAULT 0
 );
 CREATE INDEX ON tokens (user_id);
+CREATE INDEX ON tokens (parent_id);
 CREATE INDEX ON tokens (revision);
-CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE ON tokens FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE OF expires_at, revoked_at ON tokens
+  FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+
+CREATE TYPE effect AS ENUM ('allow', 'deny');
+
+CREATE TABLE policies (
+  id uuid PRIMARY KEY,
+  effect effect NOT NULL,
+  user_name text,
+  group_name text,
+  benches text[] NOT NULL,
+  labels jsonb NOT NULL,
+  tools text[] NOT NULL,
+  risks text[] NOT NULL,
+  note text NOT NULL,
+  removed_at timestamptz(3),
+  revision bigint NOT NULL DEFAULT 0
+);
+CREATE INDEX ON policies (revision);
+CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE ON policies FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+
+CREATE TYPE confirmation_state AS ENUM ('pending', 'accepted', 'refused', 'used');
+
+CREATE TABLE confirmations (
+  id uuid PRIMARY KEY,
+  user_name text NOT NULL,
+  token text NOT NULL,
+  client text,
+  bench text NOT NULL,
+  device text NOT NULL,
+  serial text NOT NULL,
+  tool text NOT NULL,
+  arguments text NOT NULL,
+  call_hash text NOT NULL,
+  state confirmation_state NOT NULL DEFAULT 'pending',
+  decided_by text,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  expires_at timestamptz(3) NOT NULL
+);
+CREATE INDEX ON confirmations (user_name, expires_at);
+
+CREATE TABLE jobs (
+  id uuid PRIMARY KEY,
+  user_id uuid NOT NULL REFERENCES users,
+  bench text NOT NULL,
+  device text NOT NULL,
+  kind text NOT NULL,
+  tool text NOT NULL,
+  started_at timestamptz(3) NOT NULL,
+  deadline timestamptz(3) NOT NULL,
+  ended_at timestamptz(3),
+  outcome text,
+  text text
+);
+CREATE INDEX ON jobs (deadline);
 
 CREATE TABLE benches (
   id uuid PRIMARY KEY,
@@ -63,6 +150,7 @@ CREATE TABLE benches (
   join_expires_at timestamptz(3) NOT NULL,
   public_key text,
   catalog text,
+  denials jsonb NOT NULL DEFAULT '{}',
   quarantine text,
   settled_at timestamptz(3) NOT NULL DEFAULT now(),
   last_instance text,
@@ -72,13 +160,16 @@ CREATE TABLE benches (
 CREATE UNIQUE INDEX ON benches (name) WHERE removed_at IS NULL;
 CREATE INDEX ON benches (revision);
 CREATE TRIGGER mirrored
-  BEFORE INSERT OR UPDATE OF name, join_hash, join_expires_at, public_key, catalog, quarantine, removed_at ON benches
+  BEFORE INSERT OR UPDATE OF name, join_hash, join_expires_at, public_key, catalog, denials, quarantine, removed_at
+  ON benches
   FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
 -- Every start of a gateway writes a hash chain of its own, so replicas never wait for each other.
 CREATE TABLE audit_chains (
   id integer PRIMARY KEY GENERATED ALWAYS AS IDENTITY,
-  started_at timestamptz(3) NOT NULL DEFAULT now()
+  started_at timestamptz(3) NOT NULL DEFAULT now(),
+  -- Signed: the position and hash of the last row that retention has deleted.
+  checkpoint text
 );
 
 -- A row with a `tool` is an intent. A row with an `outcome` says how the intent with the same `id` ended.
@@ -94,13 +185,14 @@ CREATE TABLE audit_rows (
   user_name text COLLATE "C",
   token text,
   client text,
-  via text,
+  via text COLLATE "C",
   bench text COLLATE "C",
   device text,
   serial text,
   tool text COLLATE "C",
   risk text,
   arguments text,
+  confirmation text,
   outcome text COLLATE "C",
   detail text,
   PRIMARY KEY (chain, position)
@@ -110,10 +202,13 @@ CREATE INDEX audit_by_id ON audit_rows (id);
 CREATE INDEX audit_by_user ON audit_rows (user_name, id) WHERE tool IS NOT NULL;
 CREATE INDEX audit_by_bench ON audit_rows (bench, id) WHERE tool IS NOT NULL;
 CREATE INDEX audit_by_tool ON audit_rows (tool, id) WHERE tool IS NOT NULL;
+CREATE INDEX audit_by_way ON audit_rows (via, id) WHERE via <> 'mcp';
+CREATE INDEX audit_by_danger ON audit_rows (id) WHERE risk = 'dangerous';
 CREATE INDEX audit_by_failure ON audit_rows (outcome, id) WHERE outcome <> 'ok';
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+  IF TG_OP = 'DELETE' AND current_setting('benchgate.retention', true) = 'on' THEN RETURN NULL; END IF;
   RAISE EXCEPTION 'the audit history is append-only';
 END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_rows

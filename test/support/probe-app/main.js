@@ -13,14 +13,15 @@ async function mark({ n, ms }) {
 const tools = {
   mark,
   erase: mark,
-  echo: (args) => args,
+  echo: (args) => (args.ms ? sleep(args.ms, args) : args),
   voltage: ({ value }) => ({ value }),
   hang: () => new Promise(() => undefined),
+  retire_all: () => Promise.all(Object.keys(tools).map((name) => mcp.unregister(name))).then(() => null),
   retire_echo: () => mcp.unregister('echo'),
-  async count({ to }, { progress }) {
+  async count({ to }, { progress, signal }) {
     for (let done = 1; done <= to; done++) {
       progress({ progress: done, total: to });
-      await sleep(30);
+      await sleep(30, undefined, { signal });
     }
     return to;
   },

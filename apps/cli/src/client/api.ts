@@ -6,6 +6,8 @@ import { VERSION } from '#contracts/version';
 const DEFAULT_URL = 'http://127.0.0.1:3737';
 const CONNECT_MS = 10_000;
 
+let sessionCookie: string | undefined;
+
 type Method = 'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE';
 
 /** Calls the gateway's REST API. The input of a GET goes in the query; that of any other, in the body. */
@@ -16,8 +18,28 @@ export async function api<Result>(method: Method, path: string, input: object = 
   ) as Result;
 }
 
+/** Acts as a signed-in person for the length of `work`. `entrance` is the route that gives the session. */
+export async function signedIn<Result>(
+  entrance: string,
+  input: object,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const response = await send('POST', entrance, input, { anonymous: true });
+  sessionCookie = response.resume().headers['set-cookie']?.[0]?.split(';')[0];
+  try {
+    return await work();
+  } finally {
+    await api('DELETE', '/session').catch(() => undefined);
+  }
+}
+
 /** `fetch` would double the command's start-up time. */
-export async function send(method: Method, path: string, input: object): Promise<IncomingMessage> {
+export async function send(
+  method: Method,
+  path: string,
+  input: object,
+  { anonymous } = { anonymous: false },
+): Promise<IncomingMessage> {
   const url = apiUrl(path);
   if (method === 'GET') {
     for (const [name, value] of Object.entries(input))
@@ -27,7 +49,7 @@ export async function send(method: Method, path: string, input: object): Promise
   const secure = url.protocol === 'https:';
   const { request } = secure ? await import('node:https') : await import('node:http');
   const headers = {
-    authorization: `Bearer ${token()}`,
+    ...(sessionCookie ? { cookie: sessionCookie } : anonymous ? {} : { authorization: `Bearer ${token()}` }),
     'user-agent': `benchgate-cli/${VERSION}`,
     'content-type': 'application/json',
     'content-length': Buffer.byteLength(body),
@@ -40,13 +62,19 @@ export async function send(method: Method, path: string, input: object): Promise
       socket.once(secure ? 'secureConnect' : 'connect', () => {
         connected = true;
         clearTimeout(deadline);
+        socket.setKeepAlive(true, CONNECT_MS);
       }),
     );
     outgoing.on('error', (error) => reject(connected ? lostAnswer(method, error) : unreachable(url, error)));
     outgoing.end(body);
   });
   if (response.statusCode === 200) return response;
-  throw refusalIn(await text(response), url, response.statusCode);
+  const refusal = refusalIn(await text(response).catch(() => ''));
+  if (refusal) throw refusal;
+  const status = Number(response.statusCode);
+  const strange = `${url.origin} answered ${status}, and not as a gateway would`;
+  // A proxy that gave up may well have passed the request on.
+  throw status >= 500 ? lostAnswer(method, strange) : new BenchgateError('unavailable', `${strange}.`);
 }
 
 function apiUrl(path: string): URL {
@@ -62,18 +90,18 @@ function apiUrl(path: string): URL {
 function token(): string {
   const value = process.env.BENCHGATE_TOKEN?.trim();
   if (value && /^[!-~]+$/.test(value)) return value;
-  throw new BenchgateError('unauthenticated', 'Set BENCHGATE_TOKEN to your token.');
+  throw new BenchgateError(
+    'unauthenticated',
+    'Set BENCHGATE_TOKEN to your token, or add --sign-in YOUR_NAME.',
+  );
 }
 
-function refusalIn(body: string, url: URL, status?: number): BenchgateError {
+function refusalIn(body: string): BenchgateError | undefined {
   try {
     const { error } = JSON.parse(body) as { error: { code: string; message: string } };
     return new BenchgateError(toErrorCode(error.code), error.message.trim());
   } catch {
-    return new BenchgateError(
-      'unavailable',
-      `${url.origin} answered ${String(status)}, and not as a gateway would.`,
-    );
+    return undefined;
   }
 }
 
@@ -88,7 +116,7 @@ function unreachable(url: URL, error: Error): BenchgateError {
 }
 
 function lostAnswer(method: Method, error: unknown): BenchgateError {
-  const cause = `The connection to the gateway broke (${messageOf(error)})`;
+  const cause = `The gateway's answer was lost (${messageOf(error)})`;
   return method === 'GET'
     ? new BenchgateError('unavailable', `${cause}. Try again.`)
     : new BenchgateError(

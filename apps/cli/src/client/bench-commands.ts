@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { api } from './api.js';
 import { clientCommand, segment } from './client-command.js';
-import { table } from './output.js';
+import { labelsText, table } from './output.js';
 
 interface Bench {
   name: string;
@@ -34,9 +34,7 @@ export function addBenchCommands(program: Command): void {
           devices
             .map((device) => (device.state === 'ready' ? device.name : `${device.name} (${device.state})`))
             .join(', '),
-          Object.entries(labels)
-            .map((label) => label.join('='))
-            .join(' '),
+          labelsText(labels),
         ]),
       ),
   });

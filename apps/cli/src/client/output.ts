@@ -36,3 +36,9 @@ export function printFailure(error: BenchgateError, json: boolean): void {
   if (json) console.log(JSON.stringify({ error: { code: error.code, message: error.message } }));
   console.error(printable(error.text));
 }
+
+export function labelsText(labels: Record<string, string>): string {
+  return Object.entries(labels)
+    .map((label) => label.join('='))
+    .join(',');
+}

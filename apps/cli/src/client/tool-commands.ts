@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { BenchgateError, messageOf } from '#contracts/errors';
-import { isJsonObject, type JsonObject } from '#contracts/json';
+import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
+import { assertExactNumbers, isJsonObject, type JsonObject } from '#contracts/json';
 import { api } from './api.js';
 import { clientCommand, segment } from './client-command.js';
 import { table } from './output.js';
@@ -9,6 +9,12 @@ interface Tool {
   name: string;
   description: string;
   annotations: { readOnlyHint: boolean; destructiveHint: boolean };
+}
+
+interface Job {
+  state: string;
+  result?: unknown;
+  error?: { code: string; message: string };
 }
 
 export function addToolCommands(program: Command): void {
@@ -21,8 +27,12 @@ export function addToolCommands(program: Command): void {
       if (flags.bench !== undefined && (args.bench ?? flags.bench) !== flags.bench) {
         throw new BenchgateError('invalid_arguments', '--bench and the arguments name different benches.');
       }
-      return (await api<{ result: unknown }>('POST', `/tools/${segment(tool)}`, { ...args, ...flags }))
-        .result;
+      const { result, jobId } = await api<{ result?: unknown; jobId?: string }>(
+        'POST',
+        `/tools/${segment(tool)}`,
+        { ...args, ...flags },
+      );
+      return jobId ? resultOfJob(jobId) : result;
     },
     show: (result) => JSON.stringify(result, null, 2),
   });
@@ -39,6 +49,15 @@ export function addToolCommands(program: Command): void {
   });
 }
 
+async function resultOfJob(id: string): Promise<unknown> {
+  console.error(`Still running, as job ${id}.`);
+  for (;;) {
+    const { state, result, error } = await api<Job>('GET', `/jobs/${id}`, { wait_seconds: 40 });
+    if (error) throw new BenchgateError(toErrorCode(error.code), error.message);
+    if (state === 'done') return result;
+  }
+}
+
 function riskOf({ annotations }: Tool): string {
   if (annotations.destructiveHint) return 'dangerous';
   return annotations.readOnlyHint ? 'read-only' : 'write';
@@ -47,6 +66,7 @@ function riskOf({ annotations }: Tool): string {
 function parseArguments(json: string): JsonObject {
   try {
     const args: unknown = JSON.parse(json);
+    assertExactNumbers(json);
     if (isJsonObject(args)) return args;
     throw new Error('that is not an object');
   } catch (error) {

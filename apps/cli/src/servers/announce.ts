@@ -3,10 +3,11 @@ interface Ready {
   caFile?: string;
   benchNames: string[];
   tokens: Record<string, string>;
+  passwords: Record<string, string>;
 }
 
 /** What a server prints once it is ready. */
-export function announce({ url, caFile, benchNames, tokens }: Ready, json: boolean): void {
+export function announce({ url, caFile, benchNames, tokens, passwords }: Ready, json: boolean): void {
   const mcpUrl = `${url}/mcp`;
   if (json) return console.log(JSON.stringify({ url, mcpUrl, tokens, caFile }));
 
@@ -22,8 +23,10 @@ export function announce({ url, caFile, benchNames, tokens }: Ready, json: boole
       `export NODE_EXTRA_CA_CERTS=${JSON.stringify(caFile)}`,
     ],
     ai && [
-      'Tokens, shown only now:',
-      ...Object.entries(shown).map(([user, token]) => `${user.padEnd(10)} ${token}`),
+      'Sign-ins and tokens, shown only now:',
+      ...Object.entries(shown).map(
+        ([user, token]) => `${user.padEnd(10)} password ${passwords[user] ?? ''}  token ${token}`,
+      ),
     ],
     ai && [
       'Connect an AI client (for any other, use the same URL and header):',

@@ -13,13 +13,12 @@ export interface LabFlags {
 
 const DEMO_BENCHES = new URL('examples/benches/', import.meta.resolve('benchgate/package.json'));
 
-const ADMIN: Seed = { key: 'admin', user: 'admin', role: 'admin', admin: true, danger: 'ask' };
-const ADMINS_AI: Seed = { ...ADMIN, key: 'ai', admin: false };
+const ASKS = { admin: false, danger: 'ask' } as const;
 const DEMO_USERS: Seed[] = [
-  { ...ADMIN, danger: 'allow' },
-  { key: 'engineer1', user: 'engineer1', role: 'engineer', admin: false, danger: 'ask' },
-  { key: 'engineer2', user: 'engineer2', role: 'engineer', admin: false, danger: 'ask' },
-  { key: 'viewer', user: 'viewer', role: 'viewer', admin: false, danger: 'deny' },
+  { user: 'admin', role: 'admin', tokens: { admin: { admin: true, danger: 'allow' } } },
+  { user: 'engineer1', role: 'engineer', tokens: { engineer1: ASKS } },
+  { user: 'engineer2', role: 'engineer', tokens: { engineer2: ASKS } },
+  { user: 'viewer', role: 'viewer', tokens: { viewer: { admin: false, danger: 'deny' } } },
 ];
 
 export function serveDemo(flags: LabFlags): Promise<void> {
@@ -37,7 +36,8 @@ export function serveGateway(flags: LabFlags): Promise<void> {
 }
 
 function firstAdmin({ json }: LabFlags): { seeds: Seed[]; onlyIfNew: boolean } {
-  return { seeds: json ? [ADMIN] : [ADMIN, ADMINS_AI], onlyIfNew: true };
+  const tokens = { admin: { ...ASKS, admin: true }, ...(json ? {} : { ai: ASKS }) };
+  return { seeds: [{ user: 'admin', role: 'admin', tokens }], onlyIfNew: true };
 }
 
 async function serve(
@@ -58,8 +58,8 @@ async function serve(
     const linked = Promise.all(edges.map((edge) => edge.link(gateway, dataDir)));
     if (await Promise.race([linked, stopped])) {
       // Last, because the first tokens are shown only once and a failed start must not use them up.
-      const tokens = await gateway.local.seedUsers(users.seeds, users);
-      announce({ url: gateway.url, caFile: gateway.caFile, benchNames, tokens }, json);
+      const seeded = await gateway.local.seedUsers(users.seeds, users);
+      announce({ url: gateway.url, caFile: gateway.caFile, benchNames, ...seeded }, json);
       await stopped;
     }
   } finally {

@@ -31,6 +31,13 @@ export function addServerCommands(program: Command): void {
     .option('--gateway <host:port>', 'where to dial, if the gateway has moved since')
     .option(...DATA_DIR)
     .action(async (flags: { config: string }) => (await import('./serve-edge.js')).serveEdge(flags));
+
+  program
+    .command('recover <name>')
+    .description("on the gateway's machine: make this user an admin, with a new password and token")
+    .option(...DATA_DIR)
+    .option('--json', 'print the result as JSON')
+    .action(async (name: string, flags: object) => (await import('./recover.js')).recover(name, flags));
 }
 
 function withGatewayFlags(command: Command): Command {

@@ -19,6 +19,7 @@ it("starts relative paths at the file's folder", async () => {
 
 it.each([
   ['a BOM', `\ufeff${CLEAN}`],
+  ['CR', CLEAN.replaceAll('\n', '\r')],
   ['CRLF', CLEAN.replaceAll('\n', '\r\n')],
   ['blank lines and comments', `# ours\n\n${CLEAN.replaceAll('\n', '\n\n')}`],
   ['names in another case', CLEAN.replace('lab-1', 'Lab-1').replace('name: counters', 'name: Counters')],

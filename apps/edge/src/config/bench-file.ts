@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '#contracts/limits';
-import { labelsSchema, nameSchema } from '#contracts/names';
+import { labelsSchema, nameSchema, patternsSchema } from '#contracts/names';
 import { RISKS } from '#contracts/tools';
 import { readYamlFile } from '#rules/yaml-file';
 
@@ -22,8 +22,8 @@ function benchSchema(folder: string) {
       serial: z.string().trim().min(1).optional(),
       simulate: z.boolean().default(false),
       simulationLog: path.optional(),
-      deny: orElse(z.array(z.string().min(1)), []),
-      risk: orElse(z.record(z.string(), z.string().toLowerCase().pipe(z.enum(RISKS))), {}),
+      deny: orElse(patternsSchema, []),
+      risk: orElse(z.record(z.string().trim(), z.string().toLowerCase().pipe(z.enum(RISKS))), {}),
     })
     .refine(({ serial, simulate }) => simulate || serial !== undefined, {
       error: 'give the board\'s "serial", or "simulate: true"',

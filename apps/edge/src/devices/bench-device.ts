@@ -1,8 +1,9 @@
+import type { PublishedDevice } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject } from '#contracts/json';
 import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
 import type { Device } from '#device/device';
-import { applyDenials, applyRisks, unmatchedPatterns } from '#rules/overrides';
+import { applyRisks, revocation, unmatchedPatterns } from '#rules/overrides';
 import { BENCH_ARGUMENT } from '#rules/tool-names';
 import type { DeviceConfig } from '../config/bench-file.js';
 import { DeviceQueue } from './device-queue.js';
@@ -10,7 +11,8 @@ import { DeviceQueue } from './device-queue.js';
 /** A device as bench.yaml narrows it, with the queue that every call to it goes through. */
 export class BenchDevice {
   readonly queue: DeviceQueue;
-  descriptor: DeviceDescriptor;
+  descriptor: PublishedDevice;
+  adminDeny?: string[];
   private tools?: Map<string, ToolDescriptor>;
 
   constructor(
@@ -21,14 +23,15 @@ export class BenchDevice {
     this.descriptor = narrow(driver.descriptor, config);
   }
 
-  /** The tool, if the manifest and bench.yaml let callers use it and the device can run it now. */
+  /** The tool, if the manifest and the overrides let callers use it and the device can run it now. */
   tool(name: string): ToolDescriptor {
-    const { state, detail, permissions, tools } = this.descriptor;
+    const { state, detail, tools } = this.descriptor;
     this.tools ??= new Map(tools.map((tool) => [tool.name, tool]));
     const tool = this.tools.get(name);
-    if (!tool || !permissions.bindings) {
-      throw new BenchgateError('forbidden', `The bench does not offer "${name}" on ${this.config.name}.`);
-    }
+    if (!tool)
+      throw new BenchgateError('device_unavailable', `${this.config.name} does not offer "${name}" now.`);
+    const revoked = revocation(this.descriptor, name, this.adminDeny);
+    if (revoked) throw new BenchgateError('forbidden', `The bench refused ${name}: ${revoked}.`);
     if (state !== 'ready') {
       throw new BenchgateError(
         'device_unavailable',
@@ -51,8 +54,8 @@ export class BenchDevice {
   }
 }
 
-function narrow(declared: DeviceDescriptor, { deny, risk }: DeviceConfig): DeviceDescriptor {
-  const device = applyRisks(applyDenials(declared, deny), risk);
+function narrow(declared: DeviceDescriptor, { deny, risk }: DeviceConfig): PublishedDevice {
+  const device = applyRisks(declared, risk);
   const clashing = device.tools.filter(
     ({ inputSchema: { properties } }) => isJsonObject(properties) && BENCH_ARGUMENT in properties,
   );
@@ -67,6 +70,7 @@ function narrow(declared: DeviceDescriptor, { deny, risk }: DeviceConfig): Devic
   ];
   return {
     ...device,
+    deny,
     tools: device.tools.filter((tool) => !clashing.includes(tool)),
     detail: remarks.filter(Boolean).join(' '),
   };

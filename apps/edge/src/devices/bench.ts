@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import type { BenchCatalog } from '#contracts/catalog';
+import type { BenchCatalog, Overrides } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import type { Logger } from '#contracts/log';
 import type { BenchConfig } from '../config/bench-file.js';
@@ -34,6 +34,10 @@ export class Bench extends EventEmitter<{ change: [] }> {
     const device = this.devices.get(name);
     if (device) return device;
     throw new BenchgateError('device_unavailable', `Bench ${this.config.name} has no device "${name}" now.`);
+  }
+
+  setOverrides(overrides: Overrides): void {
+    for (const [name, device] of this.devices) device.adminDeny = overrides.get(name);
   }
 
   async start(): Promise<void> {

@@ -64,6 +64,10 @@ export class DirectCalls {
     this.open.get(id)?.cancellation.request();
   }
 
+  interrupt(id: string): void {
+    this.open.get(id)?.cancellation.interrupt();
+  }
+
   /** Drops the calls that have not started, and resolves when the others have finished. */
   async drain(): Promise<void> {
     for (const { cancellation } of this.open.values()) cancellation.request();

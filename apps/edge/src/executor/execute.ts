@@ -1,8 +1,8 @@
-import type { Cancellation } from '#contracts/cancellation';
+import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
 import { toolScope } from '#contracts/grants';
 import type { JsonObject, JsonText } from '#contracts/json';
-import type { Progress, ToolDescriptor } from '#contracts/tools';
+import type { ToolDescriptor } from '#contracts/tools';
 import { assertValidArguments, validatorFor } from '#rules/schemas';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
@@ -10,15 +10,13 @@ import type { Bench } from '../devices/bench.js';
 import type { Journal } from '../state/journal.js';
 import type { Authority } from './admit.js';
 
-export interface DeviceCall {
+export interface DeviceCall extends CallControl {
   id: string;
   device: string;
   /** The hardware that the caller means. */
   serial: string;
   tool: string;
   args: JsonObject;
-  cancellation: Cancellation;
-  onProgress: (progress: Progress) => void;
 }
 
 /** The edge's call path: the only code that lets a call reach a device. */
@@ -35,7 +33,7 @@ export class Executor {
       // Anything may have changed while the call waited its turn.
       const tool = this.check(authority, call, device);
       this.journal.start(call.id, tool.risk);
-      const result = await device.driver.call(tool.name, call.args, call.onProgress);
+      const result = await device.driver.call(tool.name, call.args, call);
       assertValidResult(tool, result);
       return result;
     });

@@ -1,5 +1,6 @@
 import { sign } from 'node:crypto';
 import type { ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
+import { overridesSchema } from '#contracts/catalog';
 import { messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import {
@@ -80,16 +81,18 @@ export class LinkSession {
   }
 
   private receive(frame: LinkResponse): void {
-    const { admission, calls, clock, journal } = this.edge;
+    const { admission, bench, calls, clock, journal } = this.edge;
     this.watchdog.refresh();
     if (frame.challenge) this.greet(frame.challenge.nonce);
     if (frame.welcome) this.begin(frame.welcome);
     if (frame.jwks) admission.trust(frame.jwks);
+    if (frame.overrides) bench.setOverrides(overridesSchema.parse(JSON.parse(frame.overrides)));
     for (const call of frame.calls) {
       calls.receive(call, (progress) => this.sendProgress(call, progress));
       if (this.leaving) calls.cancel(call.id);
     }
     for (const id of frame.cancels) calls.cancel(id);
+    for (const id of frame.interrupts) calls.interrupt(id);
     journal.acknowledge(frame.acks);
     if (frame.pong) clock.correct(frame.pong.now, frame.pong.sent);
     if (frame.probe) this.ping();
@@ -143,7 +146,7 @@ export class LinkSession {
 
   private sendProgress(call: Call, progress: Progress): void {
     // Progress is the one thing that can be dropped when the link falls behind.
-    if (!call.wantsProgress || this.stream.writableNeedDrain) return;
+    if (this.stream.writableNeedDrain) return;
     this.writer.next(progress.message?.length).progress.push({ callId: call.id, ...progress });
   }
 

@@ -8,6 +8,7 @@ import {
   openSync,
   readFileSync,
   renameSync,
+  statSync,
   writeFileSync,
 } from 'node:fs';
 import { dirname } from 'node:path';
@@ -20,6 +21,11 @@ export class JournalFile<Line> {
   private descriptor?: number;
 
   constructor(private readonly path: string) {}
+
+  get identity(): string {
+    const { ino, birthtimeNs } = statSync(this.path, { bigint: true });
+    return `${ino}/${birthtimeNs}`;
+  }
 
   /** Nothing if there is no file. A line that is damaged comes back as `undefined`. */
   read(): (Line | undefined)[] | undefined {

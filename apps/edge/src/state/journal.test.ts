@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, copyFileSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { describe, expect, it } from 'vitest';
@@ -46,12 +46,20 @@ describe('P2: the journal', () => {
   it('records a gap after a power cut, but not after a clean stop and a reboot', async () => {
     const path = newPath();
     const reboot = () =>
-      writeFileSync(path, readFileSync(path, 'utf8').replace(/"openSinceBoot":[\d.]+/, '"openSinceBoot":1'));
+      writeFileSync(path, readFileSync(path, 'utf8').replace(/"openIn":[^}]+/, '"openIn":"earlier"'));
     await open(path).close();
     reboot();
     expect(gaps(open(path))).toEqual([]);
     reboot();
     expect(gaps(open(path))).toEqual([expect.stringMatching(/PC went down/)]);
+  });
+
+  it('vouches for earlier starts, but not from a copy made while it was open', () => {
+    const [path, copy] = [newPath(), newPath()];
+    const { instanceId } = open(path);
+    copyFileSync(path, copy);
+    expect(open(path).instances).toContain(instanceId);
+    expect(open(copy).instances).not.toContain(instanceId);
   });
 
   it('keeps what it can of a damaged file, and records a gap', () => {
@@ -69,6 +77,6 @@ describe('P2: the journal', () => {
     const journal = open(path);
     for (let call = 0; call < 17_000; call++) journal.finish(outcome(String(call), 'x'.repeat(1000)));
     journal.acknowledge(journal.unacknowledged().map(({ number }) => number));
-    await expect.poll(() => readFileSync(path).length).toBeLessThan(200);
+    await expect.poll(() => readFileSync(path).length).toBeLessThan(300);
   });
 });

@@ -1,23 +1,26 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
-import { uptime } from 'node:os';
+
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import { LIMITS } from '#contracts/limits';
-import { Report, type Outcome } from '#contracts/link';
+import { Report, SLOW_CALL_MS, type Outcome } from '#contracts/link';
 import type { Logger } from '#contracts/log';
 import { recordedText } from '#contracts/recorded-text';
 import type { Risk } from '#contracts/tools';
+import { isThisBoot, thisBoot, type Boot } from './boot.js';
 import { JournalFile } from './journal-file.js';
 
 const FLUSH_AFTER_MS = 50;
 const INSTANCES_KEPT = 50;
-const SAME_BOOT_WITHIN_MS = 5000;
+
 const COMPACT_AFTER_CHARACTERS = 16 * 1024 * 1024;
 
 interface Line {
-  /** When the PC booted. It heads the file while an edge has it open. */
-  openSinceBoot?: number;
+  /** Heads the file while an edge has it open. */
+  openIn?: Boot;
+  /** Which file it was then, so that a copy can be told from it. */
+  file?: string;
   instances?: string[];
   started?: string;
   report?: Report;
@@ -38,7 +41,7 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     (report) => this.commit(report),
   );
   private readonly started = new Set<string>();
-  /** Reports that the gateway has not acknowledged, with results shortened. */
+  /** Reports that the gateway has not acknowledged, with quick calls' results shortened. */
   private readonly kept = new Map<number, Report>();
   private keptOutcomes = 0;
   private lastNumber = 0;
@@ -99,14 +102,7 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
   private recover(): void {
     const lines = this.file.read();
     for (const line of lines ?? []) if (line) this.apply(line);
-    const openSinceBoot = lines?.[0]?.openSinceBoot ?? bootedAt();
-    const report = Report.create({ number: this.lastNumber + 1, resent: true });
-    if (Math.abs(bootedAt() - openSinceBoot) > SAME_BOOT_WITHIN_MS) {
-      report.gap =
-        'The bench PC went down while its edge was running. The last 100 ms of its journal may be lost.';
-    } else if (lines ? lines.includes(undefined) : this.options.mustExist) {
-      report.gap = "The bench's journal was damaged or deleted.";
-    }
+    const report = Report.create({ number: this.lastNumber + 1, resent: true, gap: this.gapIn(lines) });
     this.instances = [...(report.gap ? [] : this.instances.slice(-INSTANCES_KEPT)), this.instanceId];
     const text = 'The edge stopped while this call was running. It may have run, in whole or in part.';
     report.outcomes = [...this.started].map((callId) => ({
@@ -120,9 +116,22 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     this.compact();
   }
 
+  private gapIn(lines: (Line | undefined)[] | undefined): string | undefined {
+    if (!lines) return this.options.mustExist ? "The bench's journal was deleted." : undefined;
+    const openIn = lines[0]?.openIn;
+    if (openIn && !isThisBoot(openIn))
+      return 'The bench PC went down while its edge was running. The last 100 ms of its journal may be lost.';
+    if (lines.includes(undefined)) return "The bench's journal was damaged.";
+    const { identity } = this.file;
+    const isCopy = openIn && !lines.some((line) => line?.file === identity);
+    return isCopy ? "The bench's journal is a copy, made while its edge was running." : undefined;
+  }
+
   private commit(report: Report): void {
     report.number = this.lastNumber + 1;
-    const outcomes = report.outcomes.map((outcome) => ({ ...outcome, text: recordedText(outcome.text) }));
+    const outcomes = report.outcomes.map((outcome) =>
+      outcome.durationMs >= SLOW_CALL_MS ? outcome : { ...outcome, text: recordedText(outcome.text) },
+    );
     this.record({ report: { ...report, outcomes, resent: true } });
     // Even if the disk failed: the gateway can still record what happened.
     this.emit('report', report);
@@ -169,7 +178,8 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
   }
 
   private compact(): void {
-    this.file.replace([{ openSinceBoot: bootedAt() }, ...this.snapshot()]);
+    this.file.replace([{ openIn: thisBoot() }, ...this.snapshot()]);
+    this.file.append({ file: this.file.identity });
   }
 
   private snapshot(): Line[] {
@@ -187,8 +197,4 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     this.failure = `cannot be written (${messageOf(error)})`;
     this.flushSoon();
   }
-}
-
-function bootedAt(): number {
-  return Date.now() - uptime() * 1000;
 }

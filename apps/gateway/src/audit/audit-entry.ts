@@ -6,14 +6,19 @@ import { auditUnavailable, type AuditWriter } from './audit-writer.js';
 
 import { nextEntryId } from './entry-id.js';
 
+import { RepeatableRefusal, type Omissions } from './omissions.js';
+import { withoutSecrets } from './without-secrets.js';
+
 const NAME_CHARACTERS = 200;
+
+export const WAYS_IN = ['mcp', 'rest', 'cli', 'shell', 'gateway', 'edge'] as const;
 
 /** Who acted. Things that the gateway or an edge does by itself have only a `via`. */
 export interface Actor {
   user?: { name: string };
   credential?: { id: string };
   client?: string;
-  via: 'mcp' | 'rest' | 'cli' | 'dashboard' | 'shell' | 'gateway' | 'edge';
+  via: (typeof WAYS_IN)[number];
 }
 
 export interface Subject {
@@ -32,7 +37,7 @@ export class AuditEntry {
 
   constructor(
     private readonly writer: AuditWriter,
-    private readonly onLost: () => void,
+    private readonly omissions: Omissions,
     actor: Actor,
     tool: string,
     args: unknown,
@@ -44,19 +49,28 @@ export class AuditEntry {
       at,
       user_name: actor.user?.name,
       token: actor.credential?.id,
-      client: actor.client && recordedText(actor.client, NAME_CHARACTERS),
+      client: actor.client && name(actor.client),
       via: actor.via,
-      tool: recordedText(tool, NAME_CHARACTERS),
+      tool: name(tool),
       // As JSON text, in which a NUL or a lone surrogate is an escape.
-      arguments: JSON.stringify(args),
+      arguments: withoutSecrets(JSON.stringify(args)),
     };
   }
 
   about({ bench, device, serial, risk }: Subject): void {
-    this.intent.bench = recordedText(bench, NAME_CHARACTERS);
+    this.intent.bench = name(bench);
     this.intent.device = device;
-    this.intent.serial = serial && recordedText(serial, NAME_CHARACTERS);
+    this.intent.serial = serial && name(serial);
     this.intent.risk = risk;
+  }
+
+  /** For a sign-in, whose user is not known at first. */
+  by(userName: string): void {
+    this.intent.user_name = userName;
+  }
+
+  confirmedBy(confirmationId: string | undefined): void {
+    this.intent.confirmation = confirmationId;
   }
 
   /** The action may begin only once this has resolved (P2). */
@@ -71,11 +85,11 @@ export class AuditEntry {
     const ending = {
       outcome,
       duration_ms: roundedMs(performance.now() - this.startedAt),
-      detail: detail && recordedText(detail),
+      detail: detail && recordedText(withoutSecrets(detail)),
     };
     if (this.appended)
       this.writer.append({ id: this.id, at: Date.now(), bench: this.intent.bench, ...ending });
-    else if (this.writer.full) this.onLost();
+    else if (this.writer.full) this.omissions.countLost();
     else this.writer.append({ ...this.intent, ...ending });
   }
 
@@ -83,10 +97,15 @@ export class AuditEntry {
   async fail(thrown: unknown): Promise<BenchgateError> {
     const error = toBenchgateError(thrown);
     if (error !== thrown) log.error({ callId: this.id, err: thrown }, 'A call failed unexpectedly');
+    if (error instanceof RepeatableRefusal && this.omissions.countRepeat(error, this.intent)) return error;
     this.end(error.code, error.message);
     if (error.code !== 'unavailable') await this.writer.commit().catch(() => undefined);
     return error;
   }
+}
+
+function name(text: string): string {
+  return recordedText(withoutSecrets(text), NAME_CHARACTERS);
 }
 
 export function roundedMs(milliseconds: number): number {

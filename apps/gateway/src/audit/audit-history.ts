@@ -1,26 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import { Database } from '../storage/database.js';
 import { AuditWriter } from './audit-writer.js';
+import { BYTES_PER_PAGE, withinPageBytes } from './page-size.js';
+import { conditionsOf, type HistoryEntry, type HistoryFilter } from './history-entry.js';
 import { firstIdAt } from './entry-id.js';
 
-export interface HistoryEntry {
-  id: string;
-  at: string;
-  user: string | null;
-  token: string | null;
-  client: string | null;
-  via: string;
-  bench: string | null;
-  device: string | null;
-  serial: string | null;
-  tool: string;
-  risk: string | null;
-  arguments: unknown;
-  /** `ok`, an error code, or `pending` while none is known. */
-  outcome: string;
-  durationMs: number | null;
-  detail: string | null;
-}
+const ENTRIES_PER_PAGE = 2000;
 
 /** The bench's account beats the gateway's, and a later one an earlier. A bench speaks only for its own calls. */
 const ENTRIES = `
@@ -32,7 +17,7 @@ const ENTRIES = `
   ) ending ON true`;
 
 const COLUMNS = `
-  intent.id, intent.at, user_name AS "user", token, client, via, bench, device, serial, tool, risk, arguments,
+  intent.id, intent.at, user_name AS "user", token, client, via, bench, device, serial, tool, risk, arguments, confirmation,
   coalesce(ending.outcome, 'pending') AS outcome, ending.duration_ms AS "durationMs", ending.detail`;
 
 /** Reads the history, with each intent joined to how it ended. */
@@ -43,19 +28,37 @@ export class AuditHistory {
     private readonly writer: AuditWriter,
   ) {}
 
-  /** Newest first. */
-  async list({ limit, user }: { limit: number; user?: string }): Promise<HistoryEntry[]> {
+  /** One page. `next` is the id to go on from, if there may be more. */
+  async page(
+    filter: HistoryFilter,
+    limit: number,
+    order: 'ASC' | 'DESC' = 'DESC',
+  ): Promise<{ entries: HistoryEntry[]; next?: string }> {
     await this.writer.commit();
-    const { rows } = await this.database.query<Omit<HistoryEntry, 'at'> & { at: Date; arguments: string }>({
-      text: `SELECT ${COLUMNS} FROM ${ENTRIES}
-        WHERE tool IS NOT NULL AND ($2::text IS NULL OR user_name = $2) ORDER BY intent.id DESC LIMIT $1`,
-      values: [limit, user],
+    const { sql, values } = conditionsOf(filter);
+    const query = `SELECT ${COLUMNS} FROM ${ENTRIES} WHERE tool IS NOT NULL ${sql} ORDER BY intent.id ${order} LIMIT ${limit}`;
+    const { rows } = await this.database.query<HistoryEntry & { arguments: string; page_bytes?: number }>({
+      text: withinPageBytes(query, `id ${order}`),
+      values,
     });
-    return rows.map((row) => ({
-      ...row,
-      at: row.at.toISOString(),
-      arguments: JSON.parse(row.arguments) as unknown,
-    }));
+    const last = rows.at(-1);
+    const next = rows.length === limit || Number(last?.page_bytes) >= BYTES_PER_PAGE ? last?.id : undefined;
+    for (const row of rows) delete row.page_bytes;
+    return {
+      entries: rows.map((row) => ({ ...row, arguments: JSON.parse(row.arguments) as unknown })),
+      next,
+    };
+  }
+
+  /** Everything that fits up to now, oldest first. */
+  async *pages(filter: HistoryFilter): AsyncGenerator<HistoryEntry[]> {
+    const until = filter.until ?? new Date(Date.now() + 1);
+    let after: string | undefined;
+    do {
+      const { entries, next } = await this.page({ ...filter, until, after }, ENTRIES_PER_PAGE, 'ASC');
+      yield entries;
+      after = next;
+    } while (after);
   }
 
   /** Those of the calls whose outcome this bench has already reported. */
@@ -72,14 +75,14 @@ export class AuditHistory {
   async openCalls(
     bench: string,
     from: Date,
-    to: Date,
+    beforeId: string,
   ): Promise<{ id: string; risk: string; told: boolean }[]> {
     await this.writer.commit();
     const { rows } = await this.database.query<{ id: string; risk: string; told: boolean }>({
       text: `SELECT intent.id, risk, ending.outcome IS NOT NULL AS told FROM ${ENTRIES}
         WHERE tool IS NOT NULL AND bench = $1 AND intent.id >= $2 AND intent.id < $3 AND device IS NOT NULL
           AND ending.from_edge IS NULL AND coalesce(ending.outcome, 'outcome_unknown') = 'outcome_unknown'`,
-      values: [bench, firstIdAt(from), firstIdAt(to)],
+      values: [bench, firstIdAt(from), beforeId],
     });
     return rows;
   }

@@ -3,24 +3,21 @@ import type { Outcome } from '#contracts/link';
 import { recordedText } from '#contracts/recorded-text';
 import { AuditEntry, roundedMs, type Actor } from './audit-entry.js';
 import { AuditWriter } from './audit-writer.js';
+import { Omissions } from './omissions.js';
+import { withoutSecrets } from './without-secrets.js';
 
 const CODE_CHARACTERS = 50;
-const LAST_DATE_MS = Date.UTC(9999, 0);
 
 /** Where every action is recorded. */
 @Injectable()
 export class AuditLog {
-  private lostRefusals = 0;
-
-  constructor(private readonly writer: AuditWriter) {}
+  constructor(
+    private readonly writer: AuditWriter,
+    private readonly omissions: Omissions,
+  ) {}
 
   begin(actor: Actor, tool: string, args: unknown): AuditEntry {
-    if (this.lostRefusals > 0 && !this.writer.full) {
-      const detail = `${this.lostRefusals} refusals were not recorded while the database was away.`;
-      this.lostRefusals = 0;
-      this.note({ via: 'gateway' }, 'history_gap', { detail });
-    }
-    return new AuditEntry(this.writer, this.countLostRefusal, actor, tool, args);
+    return new AuditEntry(this.writer, this.omissions, actor, tool, args);
   }
 
   /** Records something that has already happened. */
@@ -38,16 +35,13 @@ export class AuditLog {
   recordEdgeOutcome(bench: string, { callId, code, text, at, durationMs }: Outcome): void {
     this.writer.append({
       id: callId,
-      at: at > 0 && at < LAST_DATE_MS ? Math.round(at) : Date.now(),
+      at: at > 0 ? Math.min(Math.round(at), Date.now()) : Date.now(),
       bench,
       outcome: recordedText(code, CODE_CHARACTERS),
-      duration_ms: durationMs >= 0 && durationMs < LAST_DATE_MS ? roundedMs(durationMs) : undefined,
-      detail: recordedText(text),
+      duration_ms:
+        durationMs >= 0 && Number.isSafeInteger(Math.round(durationMs)) ? roundedMs(durationMs) : undefined,
+      detail: recordedText(withoutSecrets(text)),
       from_edge: true,
     });
   }
-
-  private readonly countLostRefusal = (): void => {
-    this.lostRefusals += 1;
-  };
 }

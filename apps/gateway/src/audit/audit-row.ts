@@ -15,6 +15,8 @@ export interface AuditRow {
   tool?: string;
   risk?: string;
   arguments?: string;
+  /** The id of the confirmation that let a dangerous call through. */
+  confirmation?: string;
   outcome?: string;
   duration_ms?: number;
   detail?: string;
@@ -38,6 +40,7 @@ export function canonicalText(chain: number, position: number, row: AuditRow): s
     tool: row.tool,
     risk: row.risk,
     arguments: row.arguments,
+    confirmation: row.confirmation,
     outcome: row.outcome,
     duration_ms: row.duration_ms,
     detail: row.detail,
@@ -46,7 +49,13 @@ export function canonicalText(chain: number, position: number, row: AuditRow): s
   return JSON.stringify(canonical);
 }
 
-/** In hex. A chain's first row follows the empty string. */
-export function chainHash(previousHash: string, canonical: string): string {
-  return hash('sha256', previousHash + canonical);
+/**
+ * In hex. A chain's first row follows the empty string. The key is not in the database, so whoever can write
+ * there still cannot make a row. An HMAC would take twice as long, and extending a hash gives no JSON text.
+ */
+export function chainHash(key: string, previousHash: string, canonical: string): string {
+  return hash('sha256', key + previousHash + canonical);
 }
+
+export const TEXT_COLUMNS =
+  'user_name token client via bench device serial tool risk arguments confirmation outcome detail'.split(' ');

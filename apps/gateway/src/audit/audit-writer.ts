@@ -3,15 +3,15 @@ import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nest
 import { BenchgateError } from '#contracts/errors';
 import { log } from '../log.js';
 import { Database } from '../storage/database.js';
-import { canonicalText, chainHash, type AuditRow } from './audit-row.js';
+import { canonicalText, chainHash, TEXT_COLUMNS, type AuditRow } from './audit-row.js';
+
+import { ChainSeals } from './chain-seals.js';
 
 const BATCH_CHARACTERS = 4 * 1024 * 1024;
 const BACKLOG_CHARACTERS = 64 * 1024 * 1024;
 const UNAWAITED_WITHIN_MS = 20;
 const RETRY_MS = 200;
 
-const TEXT_COLUMNS =
-  'user_name token client via bench device serial tool risk arguments outcome detail'.split(' ');
 const INSERT = `
   INSERT INTO audit_rows (chain, position, id, at, duration_ms, from_edge, hash, ${TEXT_COLUMNS.join()})
   SELECT chain, position, id, to_timestamp(at / 1000), duration_ms, from_edge, decode(hash, 'hex'), ${TEXT_COLUMNS.join()}
@@ -22,6 +22,7 @@ interface Batch {
   rows: string[];
   characters: number;
   lastPosition: number;
+  lastHash: string;
   committed?: PromiseWithResolvers<void>;
 }
 
@@ -44,7 +45,10 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
   private closed = false;
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    private readonly seals: ChainSeals,
+  ) {}
 
   /** Whether so much is waiting for the database that nothing new should be started. */
   get full(): boolean {
@@ -54,14 +58,15 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
   /** The row rides along with the next commit, or has one of its own shortly. */
   append(row: AuditRow): void {
     const canonical = canonicalText(this.chain, ++this.position, row);
-    this.hash = chainHash(this.hash, canonical);
+    this.hash = chainHash(this.seals.rowKey, this.hash, canonical);
     if (!this.open || this.open.characters > BATCH_CHARACTERS) {
-      this.open = { rows: [], characters: 0, lastPosition: 0 };
+      this.open = { rows: [], characters: 0, lastPosition: 0, lastHash: '' };
       this.batches.push(this.open);
     }
     this.open.rows.push(`${canonical.slice(0, -1)},"hash":"${this.hash}"}`);
     this.open.characters += canonical.length;
     this.open.lastPosition = this.position;
+    this.open.lastHash = this.hash;
     this.characters += canonical.length;
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
@@ -96,6 +101,7 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
       );
     });
     this.closed = true;
+    await this.seals.writeHead();
   }
 
   private async write(): Promise<void> {
@@ -108,6 +114,7 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
       this.characters -= batch.characters;
       this.durablePosition = batch.lastPosition;
       batch.committed?.resolve();
+      this.seals.advance({ chain: this.chain, position: batch.lastPosition, hash: batch.lastHash });
     } else {
       for (const { committed } of this.batches) committed?.reject(auditUnavailable());
       for (const waiting of this.batches) waiting.committed = undefined;

@@ -3,7 +3,13 @@ import { AuditHistory } from './audit-history.js';
 import { AuditLog } from './audit-log.js';
 import { AuditWriter } from './audit-writer.js';
 
-const services = [AuditWriter, AuditLog, AuditHistory];
+import { AuditTail } from './audit-tail.js';
+import { ChainSeals } from './chain-seals.js';
+import { Chains } from './chains.js';
+import { Omissions } from './omissions.js';
+import { Retention } from './retention.js';
+
+const services = [ChainSeals, AuditWriter, Omissions, AuditLog, AuditHistory, AuditTail, Chains, Retention];
 
 @Module({ providers: services, exports: services })
 export class AuditModule {}

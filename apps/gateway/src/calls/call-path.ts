@@ -1,27 +1,26 @@
 import { Injectable } from '@nestjs/common';
-import { BenchgateError, toErrorCode } from '#contracts/errors';
-import type { JsonObject, JsonText } from '#contracts/json';
-import type { Outcome } from '#contracts/link';
+import type { CallControl } from '#contracts/cancellation';
+import { BenchgateError } from '#contracts/errors';
+import type { JsonObject } from '#contracts/json';
 import { assertValidArguments } from '#rules/schemas';
+import type { AuditEntry } from '../audit/audit-entry.js';
 import { AuditLog } from '../audit/audit-log.js';
 import type { Target } from '../catalog/catalog.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
+import { resultOf, type CallResult } from '../jobs/call-result.js';
+import { Supervisor } from '../jobs/supervisor.js';
 import { Grants } from '../links/grants.js';
-import type { CallControl } from '../links/link.js';
+import type { Link } from '../links/link.js';
 import { Links } from '../links/links.js';
 import { AccessPolicy } from '../policy/access-policy.js';
+import { Confirmations } from './confirmations.js';
 
 export interface ToolCall extends CallControl {
   tool: string;
   args: JsonObject;
 }
-
-/** A refusal is a result too: it has an id in the history, and perhaps a bench. */
-export type CallResult = { callId: string; target?: Target } & (
-  { value: JsonText; error?: never } | { error: BenchgateError }
-);
 
 /** The gateway's call path: the only code that sends a call to a bench. */
 @Injectable()
@@ -32,7 +31,9 @@ export class CallPath {
     private readonly resolver: TargetResolver,
     private readonly policy: AccessPolicy,
     private readonly links: Links,
+    private readonly confirmations: Confirmations,
     private readonly grants: Grants,
+    private readonly supervisor: Supervisor,
   ) {}
 
   async call(claimed: Caller, call: ToolCall): Promise<CallResult> {
@@ -40,34 +41,32 @@ export class CallPath {
     const { bench: where, ...args } = call.args;
     let target: Target | undefined;
     try {
-      const caller = await this.credentials.recheck(claimed);
+      const caller = await this.credentials.admit(claimed);
       target = this.resolver.resolve(caller, call.tool, where);
       const { bench, device, tool } = target;
       entry.about({ bench: bench.name, device: device.name, serial: device.serial, risk: tool.risk });
       this.authorise(caller, target);
       assertValidArguments(tool.inputSchema, args);
       const link = this.links.linkTo(bench);
-      assertConfirmed(caller, target);
+      if (tool.risk === 'dangerous' && caller.credential.danger !== 'allow') {
+        entry.confirmedBy(await this.confirmations.redeem(caller, target, args));
+      }
       await entry.commitIntent();
       const grant = await this.grants.grant(caller, target, entry.id);
-      const sent = {
-        id: entry.id,
-        grant,
-        device: device.name,
-        serial: device.serial,
-        tool: tool.name,
-        arguments: JSON.stringify(args),
-      };
-      // The link appends the edge's outcome to the history, even one that comes after this call has given up.
-      return resultOf(await link.dispatch(sent, tool.timeoutMs, call), target);
+      // Access may have gone while the commit took its time.
+      this.authorise(this.credentials.current(caller), target);
+      const dispatched = { id: entry.id, caller, target, link, grant, args };
+      return await this.supervisor.supervise(dispatched, call, (control) =>
+        dispatch(entry, dispatched, control),
+      );
     } catch (thrown) {
       return { callId: entry.id, target, error: await entry.fail(thrown) };
     }
   }
 
   private authorise(caller: Caller, target: Target): void {
-    const reason = this.policy.refusal(caller, target);
-    if (reason)
+    const { allowed, reason } = this.policy.decide(caller, target);
+    if (!allowed)
       throw new BenchgateError(
         'forbidden',
         `You may not call ${target.name} on ${target.bench.name}: ${reason}.`,
@@ -75,16 +74,24 @@ export class CallPath {
   }
 }
 
-function assertConfirmed({ credential }: Caller, { name, tool }: Target): void {
-  if (tool.risk !== 'dangerous' || credential.danger === 'allow') return;
-  throw new BenchgateError(
-    'confirmation_required',
-    `${name} is dangerous, and needs a token whose danger setting is "allow".`,
-  );
-}
-
-function resultOf({ callId, code, text }: Outcome, target: Target): CallResult {
-  return code === 'ok'
-    ? { callId, target, value: text }
-    : { callId, target, error: new BenchgateError(toErrorCode(code), text) };
+/** The link appends the edge's outcome to the history, even one that comes after this has given up. */
+async function dispatch(
+  entry: AuditEntry,
+  { target, link, grant, args }: { target: Target; link: Link; grant: string; args: JsonObject },
+  control: CallControl,
+): Promise<CallResult> {
+  const { device, tool } = target;
+  const call = {
+    id: entry.id,
+    grant,
+    device: device.name,
+    serial: device.serial,
+    tool: tool.name,
+    arguments: JSON.stringify(args),
+  };
+  try {
+    return resultOf(await link.dispatch(call, tool.timeoutMs, control), target);
+  } catch (thrown) {
+    return { callId: entry.id, target, error: await entry.fail(thrown) };
+  }
 }

@@ -2,13 +2,15 @@ import { Module } from '@nestjs/common';
 import { AuditModule } from '../audit/audit.module.js';
 import { CatalogModule } from '../catalog/catalog.module.js';
 import { IdentityModule } from '../identity/identity.module.js';
+import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
 import { CallPath } from './call-path.js';
+import { Confirmations } from './confirmations.js';
 
 @Module({
-  imports: [AuditModule, IdentityModule, PolicyModule, LinksModule, CatalogModule],
-  providers: [CallPath],
-  exports: [CallPath],
+  imports: [AuditModule, IdentityModule, PolicyModule, LinksModule, CatalogModule, JobsModule],
+  providers: [CallPath, Confirmations],
+  exports: [CallPath, Confirmations],
 })
 export class CallsModule {}

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
+import type { PublishedDevice } from '#contracts/catalog';
+import type { ToolDescriptor } from '#contracts/tools';
 import { publicToolName } from '#rules/tool-names';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
@@ -11,18 +12,19 @@ export interface Target {
   /** As clients see it. */
   name: string;
   bench: Bench;
-  device: DeviceDescriptor;
+  device: PublishedDevice;
   tool: ToolDescriptor;
 }
 
 export interface PlacedDevice {
   bench: Bench;
-  device: DeviceDescriptor;
+  device: PublishedDevice;
   targets: Map<string, Target>;
 }
 
 interface Index {
-  kindOfTool: Map<string, string>;
+  /** One of the devices' versions of each tool. */
+  sampleOfTool: Map<string, Target>;
   devicesOfKind: Map<string, PlacedDevice[]>;
 }
 
@@ -50,8 +52,15 @@ export class Catalog {
     return devices;
   }
 
+  targets(keepDevice: (device: PlacedDevice) => boolean = () => true): Target[] {
+    return [...this.index.devicesOfKind.values()]
+      .flat()
+      .filter(keepDevice)
+      .flatMap(({ targets }) => [...targets.values()]);
+  }
+
   allowedTargets(caller: Caller, { targets }: PlacedDevice): IteratorObject<Target> {
-    return targets.values().filter((target) => !this.policy.refusal(caller, target));
+    return targets.values().filter((target) => this.policy.decide(caller, target).allowed);
   }
 
   /** A device is visible to those who may call any of its tools. */
@@ -61,14 +70,12 @@ export class Catalog {
 
   private buildIndex(): Index {
     const devices = this.benches.all().flatMap((bench) => this.devicesOn(bench));
-    const kindOfTool = new Map<string, string>();
-    for (const { device, targets } of devices)
-      for (const name of targets.keys()) kindOfTool.set(name, device.kind);
-    return { kindOfTool, devicesOfKind: Map.groupBy(devices, ({ device }) => device.kind) };
+    const sampleOfTool = new Map(devices.flatMap(({ targets }) => [...targets]));
+    return { sampleOfTool, devicesOfKind: Map.groupBy(devices, ({ device }) => device.kind) };
   }
 }
 
-function place(bench: Bench, device: DeviceDescriptor): PlacedDevice {
+function place(bench: Bench, device: PublishedDevice): PlacedDevice {
   const targets = device.tools.map((tool) => ({
     name: publicToolName(device.kind, tool.name),
     bench,

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
 import type { Caller } from '../identity/caller.js';
 import { Benches, noSuchBench } from '../links/benches.js';
+import { AccessPolicy } from '../policy/access-policy.js';
 import { Catalog, type PlacedDevice, type Target } from './catalog.js';
 
 const CHOICES_SHOWN = 20;
@@ -12,6 +13,7 @@ export class TargetResolver {
   constructor(
     private readonly catalog: Catalog,
     private readonly benches: Benches,
+    private readonly policy: AccessPolicy,
   ) {}
 
   /**
@@ -19,16 +21,17 @@ export class TargetResolver {
    * lacks this tool: a call meant for it must fail rather than land on its twin.
    */
   resolve(caller: Caller, toolName: string, where: unknown): Target {
-    const { kindOfTool, devicesOfKind } = this.catalog.index;
-    const kind = kindOfTool.get(toolName);
-    if (kind === undefined)
+    const { sampleOfTool, devicesOfKind } = this.catalog.index;
+    const sample = sampleOfTool.get(toolName);
+    if (!sample)
       throw new BenchgateError(
         'unknown_tool',
         `There is no tool ${JSON.stringify(toolName)}. List the tools again.`,
       );
+    const { kind } = sample.device;
     const candidates =
       where === undefined || where === null ? (devicesOfKind.get(kind) ?? []) : this.devicesAt(where, kind);
-    const matches = candidates.length === 1 ? candidates : this.visibleAmong(caller, candidates);
+    const matches = candidates.length === 1 ? candidates : this.visibleAmong(caller, candidates, sample);
     const [match] = matches;
     if (!match)
       throw new BenchgateError(
@@ -40,14 +43,25 @@ export class TargetResolver {
     if (target) return target;
     throw new BenchgateError(
       'forbidden',
-      `${addressOf(match)} does not offer ${toolName}: its app or bench.yaml leaves it out.`,
+      `${addressOf(match)} does not offer ${toolName}: its app leaves it out.`,
     );
   }
 
-  private visibleAmong(caller: Caller, devices: PlacedDevice[]): PlacedDevice[] {
+  /** The same tool as its bench has it now, with today's labels and overrides. */
+  latest(target: Target): Target {
+    const bench = this.benches.withId(target.bench.id);
+    if (!bench || bench === target.bench) return target;
+    const placed = this.catalog.devicesOn(bench).find(({ device }) => device.name === target.device.name);
+    return placed?.targets.get(target.name) ?? target;
+  }
+
+  private visibleAmong(caller: Caller, devices: PlacedDevice[], { tool }: Target): PlacedDevice[] {
+    // An app may have unregistered all its tools for now.
+    const couldCall = ({ bench, device }: PlacedDevice): boolean =>
+      this.policy.decide(caller, { bench, device, tool }).allowed;
     return devices
       .values()
-      .filter((device) => this.catalog.isVisible(caller, device))
+      .filter((device) => this.catalog.isVisible(caller, device) || couldCall(device))
       .take(CHOICES_SHOWN + 1)
       .toArray();
   }

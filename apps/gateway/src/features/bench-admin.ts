@@ -5,6 +5,8 @@ import { Benches } from '../links/benches.js';
 import { Enrolment } from '../links/enrolment.js';
 import { operation, type Feature } from './operation.js';
 
+const named = z.strictObject({ bench: nameSchema });
+
 @Injectable()
 export class BenchAdmin implements Feature {
   readonly operations = [
@@ -14,7 +16,13 @@ export class BenchAdmin implements Feature {
         'Make the one-time join token for a bench. With `replace`, the key of a bench that has joined stops working.',
       permission: 'admin',
       route: 'POST /benches',
-      input: z.strictObject({ bench: nameSchema, replace: z.boolean().default(false) }),
+      input: named.extend({ replace: z.boolean().default(false) }),
+      output: z.object({
+        bench: z.string(),
+        joinToken: z.string(),
+        expiresAt: z.date(),
+        command: z.string(),
+      }),
       run: async (_, { bench, replace }) => {
         const { joinToken, expiresAt } = await this.enrolment.invite(bench, { replace });
         return {
@@ -30,7 +38,8 @@ export class BenchAdmin implements Feature {
       description: 'Remove a bench and cut its link. Its history stays.',
       permission: 'admin',
       route: 'DELETE /benches/:bench',
-      input: z.strictObject({ bench: nameSchema }),
+      input: named,
+      output: named,
       run: (_, { bench }) => this.benches.remove(bench).then(() => ({ bench })),
     }),
     operation({
@@ -38,7 +47,8 @@ export class BenchAdmin implements Feature {
       description: 'Put a quarantined bench back in service.',
       permission: 'admin',
       route: 'DELETE /benches/:bench/quarantine',
-      input: z.strictObject({ bench: nameSchema }),
+      input: named,
+      output: named,
       run: (_, { bench }) => this.benches.clearQuarantine(bench).then(() => ({ bench })),
     }),
   ];

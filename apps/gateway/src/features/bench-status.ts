@@ -1,12 +1,43 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { DEVICE_STATES } from '#contracts/tools';
 import { VERSION } from '#contracts/version';
 import { Catalog } from '../catalog/catalog.js';
-import type { Caller } from '../identity/caller.js';
+import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Benches, noSuchBench, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
-import { hasPermission } from '../policy/permissions.js';
 import { operation, type Feature } from './operation.js';
+
+const benchSchema = z.object({
+  name: z.string(),
+  state: z.enum(['online', 'offline', 'quarantined', 'not_joined']),
+  detail: z.string().optional(),
+  labels: z.record(z.string(), z.string()),
+  notes: z.string().optional(),
+  devices: z.array(
+    z.object({
+      name: z.string(),
+      kind: z.string(),
+      serial: z.string(),
+      simulated: z.boolean(),
+      state: z.enum([...DEVICE_STATES, 'offline']),
+      detail: z.string().optional(),
+      tools: z.array(z.string()).optional(),
+    }),
+  ),
+  linkedSince: z.date().optional(),
+  edgeVersion: z.string().optional(),
+});
+
+const overviewSchema = z.object({
+  version: z.string(),
+  user: z.string(),
+  role: z.string(),
+  token: z.object({ id: z.string(), name: z.string(), danger: z.string(), expiresAt: z.date() }),
+  benches: z.object({ total: z.number(), online: z.number() }),
+});
+
+type ShownBench = z.input<typeof benchSchema>;
 
 /** What is in the lab, as far as the caller may see. */
 @Injectable()
@@ -19,6 +50,7 @@ export class BenchStatus implements Feature {
       permission: 'user',
       route: 'GET /benches',
       tool: true,
+      basic: true,
       input: z.strictObject({
         limit: z.coerce
           .number()
@@ -29,6 +61,7 @@ export class BenchStatus implements Feature {
           .describe('How many benches, at most 10000.'),
         offset: z.coerce.number().int().min(0).default(0).describe('How many to skip.'),
       }),
+      output: z.object({ total: z.number(), benches: z.array(benchSchema) }),
       run: (caller, { limit, offset }) => {
         const visible = this.visibleTo(caller);
         return {
@@ -44,7 +77,9 @@ export class BenchStatus implements Feature {
       permission: 'user',
       route: 'GET /status',
       tool: true,
+      basic: true,
       input: z.strictObject({ bench: z.string().optional().describe("A bench's name.") }),
+      output: z.union([overviewSchema, benchSchema]),
       run: (caller, { bench }) => (bench === undefined ? this.overview(caller) : this.detail(caller, bench)),
     }),
   ];
@@ -61,19 +96,19 @@ export class BenchStatus implements Feature {
 
   private isVisible(caller: Caller, bench: Bench): boolean {
     return (
-      hasPermission(caller, 'admin') ||
+      hasAdminScope(caller) ||
       this.catalog.devicesOn(bench).some((device) => this.catalog.isVisible(caller, device))
     );
   }
 
-  private overview(caller: Caller): object {
+  private overview(caller: Caller): z.input<typeof overviewSchema> {
     const { user, credential } = caller;
     const benches = this.visibleTo(caller);
     return {
       version: VERSION,
       user: user.name,
       role: user.role,
-      token: { name: credential.name, danger: credential.danger, expiresAt: credential.expiresAt },
+      token: credential,
       benches: {
         total: benches.length,
         online: benches.filter((bench) => this.stateOf(bench) === 'online').length,
@@ -81,7 +116,7 @@ export class BenchStatus implements Feature {
     };
   }
 
-  private detail(caller: Caller, name: string): object {
+  private detail(caller: Caller, name: string): ShownBench {
     const bench = this.benches.named(name);
     if (!this.isVisible(caller, bench)) throw noSuchBench(name);
     const presence = this.links.presence(bench);
@@ -92,11 +127,11 @@ export class BenchStatus implements Feature {
     };
   }
 
-  private describe(caller: Caller, bench: Bench, { withTools } = { withTools: false }): object {
+  private describe(caller: Caller, bench: Bench, { withTools } = { withTools: false }): ShownBench {
     const online = this.links.presence(bench) !== undefined;
     const devices = this.catalog
       .devicesOn(bench)
-      .filter((placed) => hasPermission(caller, 'admin') || this.catalog.isVisible(caller, placed))
+      .filter((placed) => hasAdminScope(caller) || this.catalog.isVisible(caller, placed))
       .map((placed) => {
         const { name, kind, serial, simulated, state, detail } = placed.device;
         const tools = withTools
@@ -107,7 +142,7 @@ export class BenchStatus implements Feature {
           kind,
           serial,
           simulated,
-          state: online ? state : 'offline',
+          state: online ? state : ('offline' as const),
           detail: detail || undefined,
           tools,
         };
@@ -123,7 +158,7 @@ export class BenchStatus implements Feature {
     };
   }
 
-  private stateOf(bench: Bench): string {
+  private stateOf(bench: Bench): ShownBench['state'] {
     if (bench.quarantine) return 'quarantined';
     if (this.links.presence(bench)) return 'online';
     return bench.publicKey ? 'offline' : 'not_joined';

@@ -3,24 +3,46 @@ import { AuditModule } from '../audit/audit.module.js';
 import { CallsModule } from '../calls/calls.module.js';
 import { CatalogModule } from '../catalog/catalog.module.js';
 import { IdentityModule } from '../identity/identity.module.js';
+import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
+import { PolicyModule } from '../policy/policy.module.js';
 import { BenchAdmin } from './bench-admin.js';
 import { BenchStatus } from './bench-status.js';
+import { ConfirmationOperations } from './confirmation-operations.js';
+import { GroupAdmin } from './group-admin.js';
 import { History } from './history.js';
+import { JobOperations } from './job-operations.js';
 import type { Feature } from './operation.js';
 import { FEATURES, Operations } from './operations.js';
+import { OverrideAdmin } from './override-admin.js';
+import { PolicyAdmin } from './policy-admin.js';
+import { SigningIn } from './signing-in.js';
+import { TokenOperations } from './token-operations.js';
 import { Tools } from './tools.js';
+import { UserAdmin } from './user-admin.js';
 
-const features = [BenchStatus, BenchAdmin, History];
+const features = [
+  BenchStatus,
+  BenchAdmin,
+  ConfirmationOperations,
+  GroupAdmin,
+  History,
+  JobOperations,
+  OverrideAdmin,
+  PolicyAdmin,
+  SigningIn,
+  TokenOperations,
+  UserAdmin,
+];
 
 @Module({
-  imports: [AuditModule, IdentityModule, LinksModule, CatalogModule, CallsModule],
+  imports: [AuditModule, IdentityModule, PolicyModule, LinksModule, CatalogModule, JobsModule, CallsModule],
   providers: [
     ...features,
     { provide: FEATURES, inject: features, useFactory: (...all: Feature[]) => all },
     Operations,
     Tools,
   ],
-  exports: [Operations, Tools],
+  exports: [Operations, SigningIn, Tools],
 })
 export class FeaturesModule {}

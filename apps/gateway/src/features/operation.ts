@@ -1,29 +1,61 @@
-import type { z } from 'zod';
+import { z } from 'zod';
+import type { AuditEntry } from '../audit/audit-entry.js';
 import type { Caller } from '../identity/caller.js';
-import type { Permission } from '../policy/permissions.js';
+import type { Session } from '../identity/sign-ins.js';
+import type { Guarded } from '../policy/permissions.js';
+
+export interface Declaration<
+  Input extends z.ZodObject = z.ZodObject,
+  Output extends z.ZodType = z.ZodType,
+> extends Guarded {
+  description: string;
+  input: Input;
+  /** Whatever it does not name is left out of the answer. */
+  output: Output;
+  /** The input holds a password, and stays out of the history. */
+  secretInput?: true;
+}
 
 /** Something that the gateway itself does, declared once and served by both REST and MCP. */
-export interface Operation<Input extends z.ZodObject = z.ZodObject> {
-  name: string;
-  description: string;
-  permission: Permission;
-  /** Under /api/v1. A `:name` in the path is an input. `GET` marks the operation as read-only. */
-  route: `${'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE'} /${string}`;
-  /** Also an MCP tool, under the same name. */
-  tool?: true;
-  input: Input;
-  run(caller: Caller, input: z.output<Input>): object | Promise<object>;
+export interface Operation<
+  Input extends z.ZodObject = z.ZodObject,
+  Output extends z.ZodType = z.ZodType,
+> extends Declaration<Input, Output> {
+  run(caller: Caller, input: z.output<Input>, entry: AuditEntry): z.input<Output> | Promise<z.input<Output>>;
+}
+
+/** A way to a session for someone who has no credential yet. */
+export interface Entrance<Input extends z.ZodObject = z.ZodObject> extends Declaration<Input> {
+  permission: 'public';
+  enter(
+    input: z.output<Input>,
+    visitor: { address: string; entry: AuditEntry },
+  ): Promise<{ user: string; session: Session }>;
 }
 
 export interface Feature {
   readonly operations: Operation[];
 }
 
-/** Gives `run` the type of its input. */
-export function operation<Input extends z.ZodObject>(declaration: Operation<Input>): Operation {
-  return declaration;
+/** An answer that is sent as it is made. */
+export class Streamed {
+  constructor(
+    readonly contentType: string,
+    readonly chunks: AsyncIterable<string>,
+  ) {}
 }
 
-export function isReadOnly({ route }: Operation): boolean {
-  return route.startsWith('GET ');
+export const streamedSchema = z.instanceof(Streamed);
+
+export const idSchema = z.guid('must be an id, as a list shows it').toLowerCase();
+
+/** These two give the handler the types of its input and output. */
+export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
+  declared: Operation<Input, Output>,
+): Operation {
+  return declared;
+}
+
+export function entrance<Input extends z.ZodObject>(declared: Entrance<Input>): Entrance {
+  return declared;
 }

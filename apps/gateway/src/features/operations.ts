@@ -1,16 +1,18 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
 import type { JsonObject } from '#contracts/json';
+import type { Actor } from '../audit/audit-entry.js';
 import { AuditLog } from '../audit/audit-log.js';
+import { RepeatableRefusal } from '../audit/omissions.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
-import { assertPermission } from '../policy/permissions.js';
-import { isReadOnly, type Feature, type Operation } from './operation.js';
+import { isReadOnly, operationRefusal } from '../policy/permissions.js';
+import type { Declaration, Entrance, Feature, Operation } from './operation.js';
 
 export const FEATURES = Symbol('features');
 
-export type OperationResult = { callId: string } & (
-  { value: object; error?: never } | { error: BenchgateError }
+export type OperationResult<Value = unknown> = { callId: string } & (
+  { value: Value; error?: never } | { error: BenchgateError }
 );
 
 /** Runs the gateway's own operations: authorise, validate, record, act. */
@@ -33,16 +35,37 @@ export class Operations {
     args: JsonObject,
     { asTool }: { asTool: boolean },
   ): Promise<OperationResult> {
-    const entry = this.audit.begin(claimed, operation.name, args);
-    const recorded = asTool || !isReadOnly(operation);
-    if (typeof args.bench === 'string') entry.about({ bench: args.bench.toLowerCase() });
+    const entry = this.audit.begin(claimed, operation.name, operation.secretInput ? {} : args);
+    const changes = !isReadOnly(operation);
+    if (changes && typeof args.bench === 'string') entry.about({ bench: args.bench.toLowerCase() });
     try {
-      const caller = await this.credentials.recheck(claimed);
-      assertPermission(caller, operation.permission);
+      const caller = await this.credentials.admit(claimed);
+      const refusal = operationRefusal(caller, operation);
+      if (refusal) throw new BenchgateError('forbidden', `You may not use ${operation.name}: ${refusal}.`);
       const input = validInput(operation, args);
-      if (recorded) await entry.commitIntent();
-      const value = await operation.run(caller, input);
-      if (recorded) entry.end('ok');
+      if (changes || asTool) await entry.commitIntent();
+      const value = operation.output.parse(await operation.run(caller, input, entry));
+      if (changes || asTool) entry.end('ok', changes ? JSON.stringify(value) : undefined);
+      return { callId: entry.id, value };
+    } catch (thrown) {
+      return { callId: entry.id, error: await entry.fail(thrown) };
+    }
+  }
+
+  async enter(
+    visitor: Actor & { address: string },
+    entrance: Entrance,
+    args: JsonObject,
+  ): Promise<OperationResult<Awaited<ReturnType<Entrance['enter']>>>> {
+    const entry = this.audit.begin(visitor, entrance.name, { address: visitor.address });
+    try {
+      const input = validInput(
+        entrance,
+        args,
+        (message) => new RepeatableRefusal(entrance.name, 'invalid_arguments', message),
+      );
+      const value = await entrance.enter(input, { address: visitor.address, entry });
+      entry.end('ok');
       return { callId: entry.id, value };
     } catch (thrown) {
       return { callId: entry.id, error: await entry.fail(thrown) };
@@ -50,13 +73,17 @@ export class Operations {
   }
 }
 
-function validInput(operation: Operation, args: JsonObject): JsonObject {
-  const result = operation.input.safeParse(args, {
-    error: ({ input }) => (input === undefined ? 'is missing' : undefined),
+function validInput(
+  { input }: Declaration,
+  args: JsonObject,
+  refusal = (message: string) => new BenchgateError('invalid_arguments', message),
+): JsonObject {
+  const result = input.safeParse(args, {
+    error: (issue) => (issue.input === undefined ? 'is missing' : undefined),
   });
   if (result.success) return result.data;
   const problems = result.error.issues
     .slice(0, 5)
     .map(({ path, message }) => (path.length > 0 ? `"${path.join('.')}": ${message}` : message));
-  throw new BenchgateError('invalid_arguments', `${problems.join('; ')}.`);
+  throw refusal(`${problems.join('; ')}.`);
 }

@@ -1,13 +1,14 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { CallPath, type CallResult, type ToolCall } from '../calls/call-path.js';
+import { CallPath, type ToolCall } from '../calls/call-path.js';
 import { Catalog, type Target } from '../catalog/catalog.js';
 import { annotationsFor, listedTool, objectSchema, type ListedTool } from '../catalog/listed-tool.js';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
-import { hasPermission } from '../policy/permissions.js';
-import { isReadOnly, type Operation } from './operation.js';
+import type { CallResult } from '../jobs/call-result.js';
+import { isReadOnly, operationRefusal } from '../policy/permissions.js';
+import type { Operation } from './operation.js';
 import { Operations } from './operations.js';
 
 /** The built-in tools and the devices' tools, as one list with one way to call them. */
@@ -32,7 +33,7 @@ export class Tools {
   }
 
   async listNow(caller: Caller): Promise<ListedTool[]> {
-    return this.list(await this.credentials.recheck(caller));
+    return this.list(await this.credentials.admit(caller));
   }
 
   /** From memory. It depends on the credential alone. */
@@ -53,8 +54,8 @@ export class Tools {
   }
 
   private build(caller: Caller): ListedTool[] {
-    const builtIn = [...this.builtIn.values()].filter(({ operation }) =>
-      hasPermission(caller, operation.permission),
+    const builtIn = [...this.builtIn.values()].filter(
+      ({ operation }) => !operationRefusal(caller, operation),
     );
     const devices = [...this.catalog.index.devicesOfKind.values()].flat();
     const targets = devices.flatMap((device) => [...this.catalog.allowedTargets(caller, device)]);

@@ -1,7 +1,10 @@
 import { Injectable } from '@nestjs/common';
+import { parseCookie } from 'cookie';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { BenchgateError } from '#contracts/errors';
 import { Addresses } from '../addresses.js';
+import { AuditLog } from '../audit/audit-log.js';
+import { RepeatableRefusal } from '../audit/omissions.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import type { Permission } from '../policy/permissions.js';
@@ -16,12 +19,15 @@ declare module 'fastify' {
   }
 }
 
+export const SESSION_COOKIE = 'benchgate_session';
+
 /** What every request passes before its body is read: the Host and Origin guards, then authentication. */
 @Injectable()
 export class Gate {
   constructor(
     private readonly addresses: Addresses,
     private readonly credentials: Credentials,
+    private readonly audit: AuditLog,
   ) {}
 
   install(server: FastifyInstance): void {
@@ -31,8 +37,8 @@ export class Gate {
     });
     server.addHook('onRequest', async (request) => {
       this.assertOwnOrigin(request);
-      if (request.is404 || request.routeOptions.config.permission === 'public') return;
-      request.caller = await this.credentials.authenticate(bearerOf(request), originOf(request));
+      if (!request.is404 && request.routeOptions.config.permission !== 'public')
+        await this.authenticate(request);
     });
   }
 
@@ -51,16 +57,41 @@ export class Gate {
       );
     }
   }
+
+  /** A token works everywhere, a JWT only on /mcp, and a session only as a cookie on the REST API. */
+  private async authenticate(request: FastifyRequest): Promise<void> {
+    const { authorization, cookie } = request.headers;
+    const origin = originOf(request);
+    const bearer = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+    const secret = bearer ?? (origin.via === 'mcp' ? undefined : parseCookie(cookie ?? '')[SESSION_COOKIE]);
+    if (!secret)
+      throw new BenchgateError(
+        'unauthenticated',
+        'Send your token in the header "Authorization: Bearer TOKEN".',
+      );
+    try {
+      const caller = await this.credentials.authenticate(secret, origin);
+      const { session, boughtWith } = caller.credential;
+      if (session === (bearer !== undefined) || (boughtWith && origin.via !== 'mcp')) {
+        throw new RepeatableRefusal(
+          `misplaced ${caller.credential.id}`,
+          'unauthenticated',
+          'A JWT works only on /mcp, and a session only as a cookie.',
+          caller,
+        );
+      }
+      request.caller = caller;
+    } catch (error) {
+      if (!(error instanceof RepeatableRefusal)) throw error;
+      throw await this.audit
+        .begin({ ...origin, ...error.owner }, 'authenticate', { address: request.ip })
+        .fail(error);
+    }
+  }
 }
 
-function bearerOf({ headers }: FastifyRequest): string {
-  const token = /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
-  if (token) return token;
-  throw new BenchgateError('unauthenticated', 'Send your token in the header "Authorization: Bearer TOKEN".');
-}
-
-function originOf({ url, headers }: FastifyRequest): Pick<Caller, 'via' | 'client'> {
-  const client = headers['user-agent'];
-  if (!url.startsWith('/api/')) return { via: 'mcp', client };
+export function originOf(request: FastifyRequest): Pick<Caller, 'via' | 'client'> {
+  const client = request.headers['user-agent'];
+  if (request.routeOptions.url === '/mcp') return { via: 'mcp', client };
   return { via: client?.startsWith('benchgate-cli/') ? 'cli' : 'rest', client };
 }

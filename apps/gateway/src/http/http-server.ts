@@ -14,13 +14,21 @@ import {
 import { parseJsonBody } from './json-body.js';
 
 const DRAIN_MS = 10_000;
+const LAST_ANSWERS_MS = 2000;
 
 export async function createHttpServer(
   config: GatewayConfig,
   addresses: Addresses,
   authority: CertificateAuthority,
 ): Promise<FastifyAdapter> {
-  const options = { bodyLimit: LIMITS.requestBytes, requestTimeout: 60_000, skipMiddie: true };
+  const options = {
+    bodyLimit: LIMITS.requestBytes,
+    requestTimeout: 60_000,
+    skipMiddie: true,
+    forceCloseConnections: false,
+    // The proxy is the nearest hop, and only what it adds is believed.
+    trustProxy: config.settings.behindProxy && ((_: string, hop: number) => hop === 0),
+  };
   const adapter = config.servesTls
     ? new FastifyAdapter({
         ...options,
@@ -34,12 +42,16 @@ export async function createHttpServer(
   return adapter;
 }
 
-/** Takes no new requests, and gives open ones some time to finish. */
-export async function drainHttpServer(adapter: FastifyAdapter): Promise<void> {
+/** Takes no new requests, and gives open ones time to finish. `giveUp` must then make the rest answer. */
+export async function drainHttpServer(adapter: FastifyAdapter, giveUp: () => void): Promise<void> {
   const fastify = adapter.getInstance();
   const sweep = setInterval(() => fastify.server.closeIdleConnections(), 20);
-  await within(DRAIN_MS, fastify.close(), () => undefined);
+  const closed = fastify.close();
+  await within(DRAIN_MS, closed, () => undefined);
+  giveUp();
+  await within(LAST_ANSWERS_MS, closed, () => undefined);
   clearInterval(sweep);
+  fastify.server.closeAllConnections();
 }
 
 async function operatorCertificate({

@@ -1,5 +1,6 @@
 import type { FastifyRequest } from 'fastify';
 import { messageOf } from '#contracts/errors';
+import { assertExactNumbers } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
 import { nestsTooDeeply } from '#rules/nesting';
 import { HttpRefusal } from './http-refusal.js';
@@ -13,10 +14,21 @@ export function parseJsonBody(
 ): void {
   let body: unknown;
   try {
-    if (bytes.length > 0) body = JSON.parse(utf8.decode(bytes));
+    const text = utf8.decode(bytes);
+    if (text) body = JSON.parse(text);
+    if (nestsTooDeeply(body))
+      throw new HttpRefusal(
+        400,
+        'limit_exceeded',
+        `The body nests deeper than ${LIMITS.nestingDepth} levels.`,
+      );
+    assertExactNumbers(text);
   } catch (error) {
-    return done(new HttpRefusal(400, 'invalid_json', `The body is not valid JSON: ${messageOf(error)}.`));
+    return done(
+      error instanceof HttpRefusal
+        ? error
+        : new HttpRefusal(400, 'invalid_json', `The body is not usable JSON: ${messageOf(error)}.`),
+    );
   }
-  if (!nestsTooDeeply(body)) return done(null, body);
-  done(new HttpRefusal(400, 'limit_exceeded', `The body nests deeper than ${LIMITS.nestingDepth} levels.`));
+  done(null, body);
 }

@@ -1,23 +1,35 @@
 import { Injectable } from '@nestjs/common';
-import { BenchgateError } from '#contracts/errors';
+import { LRUCache } from 'lru-cache';
+import { messageOf } from '#contracts/errors';
 import type { Actor } from '../audit/audit-entry.js';
+import { RepeatableRefusal } from '../audit/omissions.js';
 import { EventBus } from '../events/event-bus.js';
 import { Database } from '../storage/database.js';
 import type { Token, User } from '../storage/generated/client.js';
 import { Mirror } from '../storage/mirror.js';
-import type { Caller } from './caller.js';
+import type { Caller, Credential } from './caller.js';
+import { ExchangedTokens } from './exchanged-tokens.js';
+import { LastUses } from './last-uses.js';
+import { RateLimits } from './rate-limits.js';
 import { hashOf } from './secrets.js';
+
+type Origin = Pick<Actor, 'via' | 'client'>;
 
 /** Says who is calling, from memory. */
 @Injectable()
 export class Credentials {
   private readonly users = new Map<string, User>();
   private readonly tokens = new Map<string, Token>();
+  private readonly byHash = new Map<string, Token>();
+  private readonly jwts = new LRUCache<string, Credential>({ max: 20_000 });
 
   constructor(
     { prisma }: Database,
     events: EventBus,
     private readonly mirror: Mirror,
+    private readonly exchanged: ExchangedTokens,
+    private readonly rateLimits: RateLimits,
+    private readonly lastUses: LastUses,
   ) {
     mirror.follow(
       'users',
@@ -31,20 +43,27 @@ export class Credentials {
       'tokens',
       (changed) => prisma.token.findMany(changed),
       (rows) => {
-        for (const row of rows) this.tokens.set(row.hash, row);
+        for (const row of rows) this.tokens.set(row.id, row);
+        for (const row of rows) this.byHash.set(row.hash, row);
       },
     );
   }
 
-  /** Works with the database away. Whatever acts on the answer calls `recheck` first. */
-  async authenticate(secret: string, origin: Pick<Actor, 'via' | 'client'>): Promise<Caller> {
+  /** Works with the database away. Whatever acts on the answer calls `admit` first. */
+  async authenticate(secret: string, origin: Origin): Promise<Caller> {
     const hash = hashOf(secret);
-    // Another replica may have made it a moment ago.
-    if (!this.tokens.has(hash)) await this.mirror.catchUp();
-    return this.callerFor(hash, origin);
+    const credential = this.byHash.get(hash) ?? this.jwts.get(hash) ?? (await this.lookHarder(secret, hash));
+    const caller = { user: this.userOf(credential), credential, via: origin.via, client: origin.client };
+    this.lastUses.note(credential.id);
+    return caller;
   }
 
-  /** The caller as the database has it now, or within the last second. */
+  /** Counts one request against the rate limit, and gives the caller as the database has had it within a second. */
+  admit(caller: Caller): Promise<Caller> {
+    this.rateLimits.take(caller.credential);
+    return this.recheck(caller);
+  }
+
   async recheck(caller: Caller): Promise<Caller> {
     if (!this.mirror.fresh) await this.mirror.catchUp();
     return this.current(caller);
@@ -52,32 +71,64 @@ export class Credentials {
 
   /** The caller as memory has it now. Throws if the credential no longer works. */
   current(caller: Caller): Caller {
-    return this.callerFor(caller.credential.hash, caller);
+    const user = this.userOf(caller.credential);
+    return user === caller.user ? caller : { ...caller, user };
   }
 
-  works(caller: Caller): boolean {
+  ifStillWorking(caller: Caller): Caller | undefined {
     try {
-      this.current(caller);
-      return true;
+      return this.current(caller);
     } catch {
-      return false;
+      return undefined;
     }
   }
 
-  private callerFor(hash: string, { via, client }: Pick<Actor, 'via' | 'client'>): Caller {
-    const credential = this.tokens.get(hash);
-    const user = credential && this.users.get(credential.userId);
-    if (!user) throw refused('This gateway does not know the token.');
-    if (credential.revokedAt) throw refused('The token was revoked.');
-    if (credential.expiresAt.getTime() <= Date.now())
-      throw refused(`The token expired at ${credential.expiresAt.toISOString()}.`);
-    return { user, credential, via, client };
+  private async lookHarder(secret: string, hash: string): Promise<Credential> {
+    // Another replica may have made the token, or the key that signed it, a moment ago.
+    await this.mirror.catchUp();
+    const token = this.byHash.get(hash);
+    if (token) return token;
+    if (!secret.includes('.')) throw refused('This gateway does not know the token.');
+    const { token_id, tools, benches, exp } = await this.exchanged.verify(secret).catch((error: unknown) => {
+      throw refused(`The JWT is not valid here (${messageOf(error)}).`);
+    });
+    const boughtWith = this.tokens.get(token_id);
+    if (!boughtWith) throw refused('This gateway does not know the token that bought the JWT.');
+    const credential = {
+      ...boughtWith,
+      boughtWith,
+      hash,
+      tools,
+      benches,
+      admin: false,
+      session: false,
+      expiresAt: new Date(exp * 1000),
+    };
+    this.jwts.set(hash, credential);
+    return credential;
+  }
+
+  private userOf(credential: Credential): User {
+    const token = this.tokens.get(credential.id);
+    const user = this.users.get(credential.userId);
+    if (!token || !user) throw refused('This gateway does not know the token.');
+    const expiresAt = Math.min(token.expiresAt.getTime(), credential.expiresAt.getTime());
+    if (!user.disabled && !token.revokedAt && expiresAt > Date.now()) return user;
+    const what = credential.session ? 'session' : 'token';
+    const ended = token.revokedAt ? 'was revoked' : `expired at ${new Date(expiresAt).toISOString()}`;
+    throw refused(user.disabled ? `User ${user.name} is disabled.` : `The ${what} ${ended}.`, {
+      user,
+      credential,
+    });
   }
 }
 
-function refused(reason: string): BenchgateError {
-  return new BenchgateError(
+function refused(reason: string, owner?: RepeatableRefusal['owner']): RepeatableRefusal {
+  const advice = 'Sign in to make a new token, or ask an admin.';
+  return new RepeatableRefusal(
+    `credential ${owner?.credential.id ?? ''}`,
     'unauthenticated',
-    `${reason} Make a new one with "benchgate token create", or ask an admin.`,
+    `${reason} ${advice}`,
+    owner,
   );
 }

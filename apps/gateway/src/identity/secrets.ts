@@ -1,8 +1,10 @@
 import { hash, randomBytes } from 'node:crypto';
 
+const PREFIXES = { token: 'bg_', session: 'bgs_', invitation: 'bgi_', join: 'bgj_' };
+
 /** Only the hash is stored. The secret has 256 random bits, so a fast hash is enough. */
-export function newSecret(prefix: string): { secret: string; hash: string } {
-  const secret = prefix + randomBytes(32).toString('base64url');
+export function newSecret(kind: keyof typeof PREFIXES): { secret: string; hash: string } {
+  const secret = PREFIXES[kind] + randomBytes(32).toString('base64url');
   return { secret, hash: hashOf(secret) };
 }
 

@@ -1,18 +1,14 @@
-import {
-  createPrivateKey,
-  createPublicKey,
-  generateKeyPairSync,
-  randomUUID,
-  type KeyObject,
-} from 'node:crypto';
+import { createPrivateKey, createPublicKey, generateKeyPairSync, type KeyObject } from 'node:crypto';
 import { Injectable, type OnModuleInit } from '@nestjs/common';
-import { SignJWT, type JSONWebKeySet, type JWTPayload } from 'jose';
+import { createLocalJWKSet, jwtVerify, SignJWT, type JSONWebKeySet, type JWTPayload } from 'jose';
 import { GRANT } from '#contracts/grants';
 import { EventBus } from '../events/event-bus.js';
 import { Database } from '../storage/database.js';
 import type { SigningKey } from '../storage/generated/client.js';
 import { Mirror, type Transaction } from '../storage/mirror.js';
 import { Vault } from '../storage/vault.js';
+
+export const LONGEST_JWT_MS = 15 * 60_000;
 
 type UnsealedKey = SigningKey & { privateKey: KeyObject };
 
@@ -35,12 +31,20 @@ export class SigningKeys implements OnModuleInit {
       (rows) => {
         for (const row of rows) this.keys.set(row.id, row);
         events.emit('signingKeysChanged');
+        for (const { retiredAt } of rows) {
+          const left = retiredAt ? retiredAt.getTime() + LONGEST_JWT_MS - Date.now() : -1;
+          if (left >= 0) setTimeout(() => events.emit('signingKeysChanged'), left + 1000).unref();
+        }
       },
     );
   }
 
+  /** A retired key stays until everything that it signed has expired. */
   get jwks(): JSONWebKeySet {
-    const keys = [...this.keys.values()].map(({ id, privateKey }) => ({
+    const live = [...this.keys.values()].filter(
+      ({ retiredAt }) => !retiredAt || retiredAt.getTime() + LONGEST_JWT_MS > Date.now(),
+    );
+    const keys = live.map(({ id, privateKey }) => ({
       ...createPublicKey(privateKey).export({ format: 'jwk' }),
       kid: id,
       alg: GRANT.algorithm,
@@ -61,8 +65,30 @@ export class SigningKeys implements OnModuleInit {
       .sign(key.privateKey);
   }
 
+  async verify(jwt: string, type: string, audience: string): Promise<JWTPayload> {
+    const options = {
+      algorithms: [GRANT.algorithm],
+      typ: type,
+      issuer: this.issuer,
+      audience,
+      requiredClaims: ['exp'],
+    };
+    return (await jwtVerify(jwt, createLocalJWKSet(this.jwks), options)).payload;
+  }
+
+  /** Resolves with the new key's id. */
+  rotate(): Promise<string> {
+    return this.mirror.change(async (transaction) => {
+      await transaction.signingKey.updateMany({
+        where: { retiredAt: null },
+        data: { retiredAt: new Date() },
+      });
+      return (await this.create(transaction)).id;
+    });
+  }
+
   async onModuleInit(): Promise<void> {
-    this.issuer = await this.vault.keep('issuer', () => `urn:benchgate:${randomUUID()}`);
+    this.issuer = `urn:benchgate:${await this.vault.installationId()}`;
     if (this.keys.size > 0) return;
     await this.mirror.change(async (transaction) => {
       if ((await transaction.signingKey.count()) === 0) await this.create(transaction);

@@ -1,6 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { catalogSchema, type BenchCatalog } from '#contracts/catalog';
+import { catalogSchema, overridesSchema, type BenchCatalog, type Overrides } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
+import { patternsSchema } from '#contracts/names';
 import { AuditLog } from '../audit/audit-log.js';
 import { EventBus } from '../events/event-bus.js';
 import { Database } from '../storage/database.js';
@@ -8,7 +10,7 @@ import type { Bench as BenchRow, Prisma } from '../storage/generated/client.js';
 import { Mirror } from '../storage/mirror.js';
 
 /** A bench with what it last published, which stays while it is offline. */
-export type Bench = BenchRow & BenchCatalog;
+export type Bench = BenchRow & BenchCatalog & { overrides: Overrides };
 
 const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 const NOTHING_PUBLISHED: BenchCatalog = { labels: {}, notes: '', devices: [] };
@@ -29,8 +31,12 @@ export class Benches {
       'benches',
       (changed) => prisma.bench.findMany(changed),
       (rows) => {
+        const overridden = rows.some(
+          ({ id, denials }) => !isDeepStrictEqual(denials, this.byId.get(id)?.denials ?? {}),
+        );
         for (const row of rows) this.remember(row);
         for (const { id } of rows) events.emit('benchChanged', id);
+        if (overridden) events.emit('accessChanged');
       },
     );
   }
@@ -68,6 +74,21 @@ export class Benches {
     return this.update(this.named(name).id, { quarantine: null });
   }
 
+  /** Resolves with what the admin now denies on the device. */
+  changeOverride(name: string, device: string, change: (deny: string[]) => string[]): Promise<string[]> {
+    const where = { id: this.named(name).id };
+    return this.mirror.change(async ({ bench }) => {
+      const overrides = overridesSchema.parse((await bench.findUniqueOrThrow({ where })).denials);
+      const deny = change(overrides.get(device) ?? []);
+      if (!patternsSchema.safeParse(deny).success)
+        throw new BenchgateError('limit_exceeded', `${device} has too many overrides.`);
+      if (deny.length > 0) overrides.set(device, deny);
+      else overrides.delete(device);
+      await bench.update({ where, data: { denials: Object.fromEntries(overrides) } });
+      return deny;
+    });
+  }
+
   remove(name: string): Promise<void> {
     return this.update(this.named(name).id, { removedAt: new Date(), publicKey: null });
   }
@@ -86,6 +107,7 @@ export class Benches {
     }
     const bench = {
       ...row,
+      overrides: overridesSchema.parse(row.denials),
       ...(row.catalog ? catalogSchema.parse(JSON.parse(row.catalog)) : NOTHING_PUBLISHED),
     };
     this.byId.set(row.id, bench);

@@ -30,7 +30,7 @@ export class Enrolment {
     name: string,
     { replace }: { replace: boolean },
   ): Promise<{ joinToken: string; expiresAt: Date }> {
-    const { secret, hash } = newSecret('');
+    const { secret, hash } = newSecret('join');
     const join = { joinHash: hash, joinExpiresAt: new Date(Date.now() + JOIN_WITHIN_MS), publicKey: null };
     await this.mirror.change(async ({ bench }) => {
       const existing = await bench.findFirst({ where: { name, removedAt: null } });

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { status, type ServerDuplexStream } from '@grpc/grpc-js';
-import { cancelledBeforeStart, type Cancellation } from '#contracts/cancellation';
+import { cancelledBeforeStart, type CallControl } from '#contracts/cancellation';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import { LIMITS } from '#contracts/limits';
@@ -12,18 +12,15 @@ import {
   type Outcome,
   type Report,
 } from '#contracts/link';
-import type { Progress } from '#contracts/tools';
+
 import { within } from '#contracts/within';
+
+import { nextEntryId } from '../audit/entry-id.js';
 
 const OPEN_CALLS = 10_000;
 const OPEN_CHARACTERS = 64 * 1024 * 1024;
 
 export type LinkStream = ServerDuplexStream<LinkRequest, LinkResponse>;
-
-export interface CallControl {
-  cancellation: Cancellation;
-  onProgress?: (progress: Progress) => void;
-}
 
 interface OpenCall extends CallControl {
   resolve: (outcome: Outcome) => void;
@@ -37,14 +34,22 @@ interface LinkEvents {
   hello: [Hello];
   catalog: [string];
   report: [Report];
+  /** Of a call that nobody is waiting for any more. */
+  lateOutcome: [Outcome];
   ping: [];
   closed: [reason: string];
+}
+
+/** By when a working edge has answered: there and back, the longest wait in the queue, and the run. */
+export function answerDeadline(sentAt: number, timeoutMs: number): number {
+  return sentAt + 2 * LIMITS.callTransitMs + LIMITS.queueWaitMs + timeoutMs;
 }
 
 /** The gateway's end of one edge's stream. Nothing sent on it is ever sent again (P3). */
 export class Link extends EventEmitter<LinkEvents> {
   closed = false;
-  private welcomed = false;
+  /** Calls made before this entry id are settled as another link's, so none of them may go out on this one. */
+  firstCallId?: string;
   private readonly calls = new Map<string, OpenCall>();
   private openCharacters = 0;
   private readonly watchdog: NodeJS.Timeout;
@@ -81,7 +86,7 @@ export class Link extends EventEmitter<LinkEvents> {
   }
 
   welcome(protocol: number): void {
-    this.welcomed = true;
+    this.firstCallId = nextEntryId(Date.now());
     this.watchdog.refresh();
     this.nextFrame().welcome = { protocol, now: Date.now(), silenceLimitMs: this.silenceLimitMs };
   }
@@ -96,15 +101,15 @@ export class Link extends EventEmitter<LinkEvents> {
   }
 
   /** Resolves with the edge's account of the call. Rejects if it was not sent, or if no answer will come. */
-  dispatch(
-    call: Omit<Call, 'sentAt' | 'wantsProgress'>,
-    timeoutMs: number,
-    control: CallControl,
-  ): Promise<Outcome> {
+  dispatch(call: Omit<Call, 'sentAt'>, timeoutMs: number, control: CallControl): Promise<Outcome> {
     const { cancellation, onProgress } = control;
     if (cancellation.requested) throw cancelledBeforeStart();
-    if (this.closed)
-      throw new BenchgateError('bench_offline', 'The bench has just lost its link. Nothing was run.');
+    if (this.closed || !this.firstCallId || call.id < this.firstCallId) {
+      throw new BenchgateError(
+        'bench_offline',
+        'The bench lost or renewed its link while the call was being made. Nothing was run.',
+      );
+    }
     if (this.calls.size >= OPEN_CALLS || this.openCharacters > OPEN_CHARACTERS) {
       throw new BenchgateError(
         'device_busy',
@@ -113,12 +118,13 @@ export class Link extends EventEmitter<LinkEvents> {
     }
     const sentAt = Date.now();
     const characters = call.arguments.length + call.grant.length;
-    const deadline = sentAt + 2 * LIMITS.callTransitMs + LIMITS.queueWaitMs + timeoutMs;
+    const deadline = answerDeadline(sentAt, timeoutMs);
     const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
     this.calls.set(call.id, { resolve, reject, cancellation, onProgress, sentAt, deadline, characters });
     this.openCharacters += characters;
-    this.writer.next(characters).calls.push({ ...call, sentAt, wantsProgress: onProgress !== undefined });
+    this.writer.next(characters).calls.push({ ...call, sentAt });
     cancellation.onRequest = () => this.nextFrame().cancels.push(call.id);
+    cancellation.onInterrupt = () => this.nextFrame().interrupts.push(call.id);
     return promise;
   }
 
@@ -132,7 +138,7 @@ export class Link extends EventEmitter<LinkEvents> {
   }
 
   private receive(frame: LinkRequest): void {
-    if (!this.welcomed) {
+    if (!this.firstCallId) {
       if (!frame.hello || !this.emit('hello', frame.hello)) throw new Error('it spoke out of turn');
       return;
     }
@@ -141,7 +147,11 @@ export class Link extends EventEmitter<LinkEvents> {
     for (const { callId, ...progress } of frame.progress) this.calls.get(callId)?.onProgress?.(progress);
     for (const report of frame.reports) {
       this.emit('report', report);
-      for (const outcome of report.outcomes) this.take(outcome.callId)?.resolve(outcome);
+      for (const outcome of report.outcomes) {
+        const call = this.take(outcome.callId);
+        if (call) call.resolve(outcome);
+        else this.emit('lateOutcome', outcome);
+      }
     }
     if (frame.ping) {
       const now = Date.now();
@@ -157,7 +167,7 @@ export class Link extends EventEmitter<LinkEvents> {
     if (!call) return undefined;
     this.calls.delete(id);
     this.openCharacters -= call.characters;
-    call.cancellation.onRequest = undefined;
+    call.cancellation.onRequest = call.cancellation.onInterrupt = undefined;
     return call;
   }
 

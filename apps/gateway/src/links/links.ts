@@ -47,7 +47,7 @@ export class Links {
     history: AuditHistory,
   ) {
     this.records = { database, audit, writer, history };
-    events.on('benchChanged', (id) => this.cutIfKeyChanged(id));
+    events.on('benchChanged', (id) => this.reconcile(id));
     events.on('signingKeysChanged', () => {
       const jwks = JSON.stringify(signingKeys.jwks);
       for (const { link } of this.presences.values()) link.nextFrame().jwks = jwks;
@@ -123,10 +123,11 @@ export class Links {
     });
     link.welcome(protocol);
     link.nextFrame().jwks = JSON.stringify(this.signingKeys.jwks);
+    link.on('lateOutcome', (outcome) => this.events.emit('lateOutcome', bench.name, outcome));
     new ReportKeeper(link, bench, hello, this.records);
     this.storeCatalogs(bench, presence);
     log.info({ bench: bench.name, version: hello.version }, 'Linked');
-    this.cutIfKeyChanged(bench.id);
+    this.reconcile(bench.id);
   }
 
   /** Only the newest catalogue matters. One that the database did not take is tried again at the next ping. */
@@ -156,10 +157,13 @@ export class Links {
     });
   }
 
-  private cutIfKeyChanged(benchId: string): void {
+  /** Brings a linked edge in line with the database. */
+  private reconcile(benchId: string): void {
     const presence = this.presences.get(benchId);
-    if (presence && presence.publicKey !== this.benches.withId(benchId)?.publicKey) {
-      presence.link.close('the bench was removed or given a new key');
-    }
+    const bench = this.benches.withId(benchId);
+    if (!presence) return;
+    if (bench?.publicKey === presence.publicKey)
+      presence.link.nextFrame().overrides = JSON.stringify(bench.denials);
+    else presence.link.close('the bench was removed or given a new key');
   }
 }

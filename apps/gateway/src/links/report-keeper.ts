@@ -105,16 +105,25 @@ export class ReportKeeper {
     });
     const vouches = journalInstances.some((instance) => instance === lastInstance);
     const running = new Set(runningCalls);
-    for (const { id, risk, told } of await history.openCalls(bench, settledAt, this.linkedAt)) {
-      if (running.has(id)) continue;
-      const ending =
-        !vouches || risk === 'read-only'
-          ? {
-              outcome: 'outcome_unknown',
-              detail: 'The answer was lost, and the bench has no record of the call.',
-            }
-          : { outcome: 'not_run', detail: "The bench's journal shows that the call never started." };
-      if (!told || ending.outcome === 'not_run') writer.append({ id, at: Date.now(), bench, ...ending });
+    for (const { id, risk, told } of await history.openCalls(
+      bench,
+      settledAt,
+      String(this.link.firstCallId),
+    )) {
+      const ending = { id, at: Date.now(), bench };
+      if (vouches && risk !== 'read-only' && !running.has(id)) {
+        writer.append({
+          ...ending,
+          outcome: 'not_run',
+          detail: "The bench's journal shows that the call never started.",
+        });
+      } else if (!told) {
+        writer.append({
+          ...ending,
+          outcome: 'outcome_unknown',
+          detail: 'The answer was lost, and the bench has not reported on the call.',
+        });
+      }
     }
     await writer.commit();
     await database.prisma.bench.update({

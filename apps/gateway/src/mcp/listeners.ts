@@ -36,6 +36,7 @@ export class Listeners implements OnModuleDestroy {
     private readonly credentials: Credentials,
     events: EventBus,
   ) {
+    events.on('stopping', () => this.closeAll());
     events.on('benchChanged', () => (this.lastChangeAt = Date.now()));
     events.on('accessChanged', (userIds) => {
       this.lastChangeAt = Date.now();
@@ -46,7 +47,7 @@ export class Listeners implements OnModuleDestroy {
 
   /** Keeps the listener until its response closes. */
   add(caller: Caller, response: ServerResponse, listener: Listener): void {
-    const { id } = caller.credential;
+    const { hash: id } = caller.credential;
     const audience = this.audiences.get(id) ?? {
       caller,
       listeners: new Set(),
@@ -68,7 +69,7 @@ export class Listeners implements OnModuleDestroy {
     });
   }
 
-  closeAll(): void {
+  private closeAll(): void {
     for (const { listeners } of this.audiences.values()) for (const listener of listeners) listener.close();
   }
 
@@ -78,11 +79,12 @@ export class Listeners implements OnModuleDestroy {
 
   private review(): void {
     for (const audience of this.audiences.values()) {
-      if (!this.credentials.works(audience.caller)) {
+      const caller = this.credentials.ifStillWorking(audience.caller);
+      if (!caller) {
         for (const listener of audience.listeners) listener.close();
         continue;
       }
-      const list = this.tools.list(this.credentials.current(audience.caller));
+      const list = this.tools.list(caller);
       if (audience.accessChanged || !isDeepStrictEqual(list, audience.lastList)) {
         for (const listener of audience.listeners) listener.toolsChanged();
       }

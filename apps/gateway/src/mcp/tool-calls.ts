@@ -1,9 +1,10 @@
 import { INVALID_PARAMS, SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import type { Cancellation } from '#contracts/cancellation';
+import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonObject } from '#contracts/json';
 import type { Progress } from '#contracts/tools';
-import type { CallResult } from '../calls/call-path.js';
+import type { CallResult } from '../jobs/call-result.js';
 import { Tools } from '../features/tools.js';
 import type { Caller } from '../identity/caller.js';
 import type { Exchange } from './exchange.js';
@@ -51,7 +52,7 @@ export class ToolCalls {
     if (result.error?.code === 'unknown_tool') {
       return { jsonrpc: '2.0', id, error: { code: INVALID_PARAMS, message: result.error.text } };
     }
-    return { jsonrpc: '2.0', id, result: toolResult(result, modern) };
+    return { jsonrpc: '2.0', id, result: toolResult(fitToSchema(result), modern) };
   }
 }
 
@@ -62,6 +63,16 @@ function progressReporter(exchange: Exchange, progressToken: string | number): (
     if (!(progress.progress > last)) return;
     last = progress.progress;
     exchange.notify('notifications/progress', { progressToken, ...progress });
+  };
+}
+
+/** A client would reject a job's id where it expects the tool's output schema, so there it goes as an error. */
+function fitToSchema(result: CallResult): CallResult {
+  if (result.error || !result.becameJob || result.target?.tool.outputSchema?.type !== 'object') return result;
+  return {
+    callId: result.callId,
+    target: result.target,
+    error: new BenchgateError('still_running', result.value),
   };
 }
 

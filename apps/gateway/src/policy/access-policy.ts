@@ -1,23 +1,34 @@
 import { Injectable } from '@nestjs/common';
-import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
-import type { Caller } from '../identity/caller.js';
+import { EventBus } from '../events/event-bus.js';
+import type { Caller, Credential } from '../identity/caller.js';
+import type { User } from '../storage/generated/client.js';
+import { decide, type Decision, type PolicyTarget } from './decide.js';
+import { Policies } from './policies.js';
 
-export interface PolicyTarget {
-  bench: { name: string; labels: Record<string, string> };
-  device: DeviceDescriptor;
-  tool: ToolDescriptor;
-}
-
-/** Where a call is authorised. */
+/** Where a call is authorised. Each decision is made once, so a call costs the same with any number of policies. */
 @Injectable()
 export class AccessPolicy {
-  /** Why the caller may not call the tool, or nothing if they may. */
-  refusal({ user, credential }: Caller, { device, tool }: PolicyTarget): string | undefined {
-    if (!device.permissions.bindings)
-      return "the app's manifest or bench.yaml does not let clients call its tools";
-    if (user.role === 'viewer' && tool.risk !== 'read-only') return 'a viewer may call only read-only tools';
-    if (credential.danger === 'deny' && tool.risk === 'dangerous')
-      return 'this token is denied dangerous tools';
-    return undefined;
+  /** A changed user, token or bench is a new object, and so starts afresh. */
+  private remembered = new WeakMap<Credential, { user: User; decisions: WeakMap<PolicyTarget, Decision> }>();
+
+  constructor(
+    private readonly policies: Policies,
+    events: EventBus,
+  ) {
+    events.on('accessChanged', (userIds) => {
+      if (!userIds) this.remembered = new WeakMap();
+    });
+  }
+
+  decide({ user, credential }: Caller, target: PolicyTarget): Decision {
+    let known = this.remembered.get(credential);
+    if (known?.user !== user) this.remembered.set(credential, (known = { user, decisions: new WeakMap() }));
+    let decision = known.decisions.get(target);
+    if (!decision)
+      known.decisions.set(
+        target,
+        (decision = decide(user, this.policies.concerning(user), credential, target)),
+      );
+    return decision;
   }
 }

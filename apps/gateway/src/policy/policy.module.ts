@@ -1,5 +1,9 @@
 import { Module } from '@nestjs/common';
 import { AccessPolicy } from './access-policy.js';
+import { Groups } from './groups.js';
+import { Policies } from './policies.js';
 
-@Module({ providers: [AccessPolicy], exports: [AccessPolicy] })
+const services = [AccessPolicy, Groups, Policies];
+
+@Module({ providers: services, exports: services })
 export class PolicyModule {}

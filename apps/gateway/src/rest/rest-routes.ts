@@ -1,33 +1,85 @@
+import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { stringifySetCookie } from 'cookie';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonObject } from '#contracts/json';
+import { Addresses } from '../addresses.js';
+import { Streamed, type Declaration, type Entrance, type Operation } from '../features/operation.js';
 import { Operations } from '../features/operations.js';
+import { SigningIn } from '../features/signing-in.js';
 import { sendError } from '../http/error-filter.js';
+import { originOf, SESSION_COOKIE } from '../http/gate.js';
+import { API_ROOT, openApiDocument, splitRoute } from './open-api.js';
 
-export const API_ROOT = '/api/v1';
+type Request = FastifyRequest<{ Params: JsonObject; Querystring: JsonObject }>;
 
 /** Serves each operation at its route. */
 @Injectable()
 export class RestRoutes {
-  constructor(private readonly operations: Operations) {}
+  constructor(
+    private readonly operations: Operations,
+    private readonly signingIn: SigningIn,
+    private readonly addresses: Addresses,
+  ) {}
 
   install(server: FastifyInstance): void {
-    for (const operation of this.operations.all) {
-      const [method = '', path = ''] = operation.route.split(' ');
-      server.route<{ Params: JsonObject; Querystring: JsonObject }>({
+    const serve = (
+      declared: Declaration,
+      handle: (request: Request, reply: FastifyReply) => Promise<void>,
+    ): void => {
+      const { method, path } = splitRoute(declared);
+      const handler = (request: Request, reply: FastifyReply): Promise<FastifyReply> =>
+        handle(request, reply).then(() => reply);
+      server.route({
         method,
         url: API_ROOT + path,
-        config: { permission: operation.permission },
-        handler: async (request, reply) => {
-          const args = { ...request.query, ...bodyOf(request), ...request.params };
-          const result = await this.operations.run(request.caller, operation, args, { asTool: false });
-          if (result.error) sendError(reply, result.error, result.callId);
-          else reply.send(result.value);
-          return reply;
-        },
+        config: { permission: declared.permission },
+        exposeHeadRoute: false,
+        handler,
       });
-    }
+    };
+    const { entrances } = this.signingIn;
+    for (const operation of this.operations.all)
+      serve(operation, (request, reply) => this.run(operation, request, reply));
+    for (const entrance of entrances)
+      serve(entrance, (request, reply) => this.enter(entrance, request, reply));
+    let document: object | undefined;
+    server.get(
+      `${API_ROOT}/openapi.json`,
+      { config: { permission: 'public' } },
+      () => (document ??= openApiDocument([...entrances, ...this.operations.all])),
+    );
+  }
+
+  private async run(operation: Operation, request: Request, reply: FastifyReply): Promise<void> {
+    const args = { ...request.query, ...bodyOf(request), ...request.params };
+    const result = await this.operations.run(request.caller, operation, args, { asTool: false });
+    if (result.error) return sendError(reply, result.error, result.callId);
+    const { value } = result;
+    reply.header('cache-control', 'no-store');
+    if (value instanceof Streamed)
+      reply.type(value.contentType).send(Readable.from(value.chunks, { objectMode: false }));
+    else reply.send(value);
+  }
+
+  private async enter(entrance: Entrance, request: Request, reply: FastifyReply): Promise<void> {
+    const result = await this.operations.enter(
+      { ...originOf(request), address: request.ip },
+      entrance,
+      bodyOf(request),
+    );
+    if (result.error) return sendError(reply, result.error, result.callId);
+    const { user, session } = result.value;
+    const secure = this.addresses.url.startsWith('https:');
+    const cookie = {
+      name: SESSION_COOKIE,
+      value: session.secret,
+      expires: session.expiresAt,
+      path: API_ROOT,
+    };
+    reply.header('set-cookie', stringifySetCookie({ ...cookie, httpOnly: true, sameSite: 'strict', secure }));
+    reply.send({ user, expiresAt: session.expiresAt });
   }
 }
 

@@ -4,7 +4,8 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Cancellation } from '#contracts/cancellation';
 import { Tools } from '../features/tools.js';
 import { sendError } from '../http/error-filter.js';
-import { API_ROOT, bodyOf } from './rest-routes.js';
+import { API_ROOT } from './open-api.js';
+import { bodyOf } from './rest-routes.js';
 
 @Controller(`${API_ROOT}/tools`)
 export class ToolsController {
@@ -27,11 +28,11 @@ export class ToolsController {
     reply.raw.on('close', () => cancellation.request());
     const result = await this.tools.call(request.caller, { tool, args: bodyOf(request), cancellation });
     if (result.error) return sendError(reply, result.error, result.callId);
-    const { callId, target, value } = result;
+    const { callId, target, value, becameJob } = result;
     const about = JSON.stringify({ callId, bench: target?.bench.name, device: target?.device.name });
     reply
       .status(200)
       .type('application/json')
-      .send(`${about.slice(0, -1)},"result":${value}}`);
+      .send(`${about.slice(0, -1)},${becameJob ? `"jobId":"${callId}"` : `"result":${value}`}}`);
   }
 }

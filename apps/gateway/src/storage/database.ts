@@ -1,12 +1,14 @@
 import { PrismaPg } from '@prisma/adapter-pg';
 import { Pool, type PoolConfig, type QueryConfig, type QueryResult, type QueryResultRow } from 'pg';
 import { BenchgateError, messageOf } from '#contracts/errors';
+import { within } from '#contracts/within';
 import type { GatewayConfig } from '../config.js';
 import { log } from '../log.js';
 import { startEmbeddedPostgres, type EmbeddedPostgres } from './embedded-postgres.js';
 import { PrismaClient } from './generated/client.js';
 import { migrate } from './migrate.js';
 
+const CLOSE_MS = 3000;
 const QUERY_TIMEOUT_MS = 10_000;
 
 const POOL: PoolConfig = {
@@ -52,19 +54,15 @@ export class Database {
     return new Database(pool, embedded);
   }
 
-  /** For what is too hot or too particular for Prisma. A connection that does not answer in time is replaced. */
-  query<Row extends QueryResultRow>(
-    query: QueryConfig,
-    timeoutMs = QUERY_TIMEOUT_MS,
-  ): Promise<QueryResult<Row>> {
-    // The embedded database cannot be cut off, and its one session would keep a replaced connection's statements.
-    const limited = this.embedded ? { ...query, name: undefined } : { ...query, query_timeout: timeoutMs };
-    return this.pool.query<Row>(limited);
+  /** For what is too hot or too particular for Prisma.  */
+  query<Row extends QueryResultRow>(query: QueryConfig): Promise<QueryResult<Row>> {
+    // The embedded database's one session would keep a replaced connection's statements.
+    return this.pool.query<Row>(this.embedded ? { ...query, name: undefined } : query);
   }
 
   async close(): Promise<void> {
-    await this.prisma.$disconnect();
-    await this.pool.end();
+    const closed = this.prisma.$disconnect().then(() => this.pool.end());
+    await within(CLOSE_MS, closed, () => undefined);
     await this.embedded?.stop();
   }
 }
@@ -87,7 +85,7 @@ async function assertUsable(pool: Pool): Promise<void> {
   }
 }
 
-/** A frozen replica must not keep its locks. */
+/** A frozen replica must not keep its locks, and a connection that does not answer is replaced. */
 function serverConnection(connectionString?: string): PoolConfig {
-  return { connectionString, idle_in_transaction_session_timeout: 15_000 };
+  return { connectionString, idle_in_transaction_session_timeout: 15_000, query_timeout: QUERY_TIMEOUT_MS };
 }

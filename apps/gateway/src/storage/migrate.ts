@@ -1,16 +1,19 @@
 import { readdir, readFile } from 'node:fs/promises';
-import type { Pool } from 'pg';
+import type { Pool, QueryConfig } from 'pg';
 import { BenchgateError } from '#contracts/errors';
 
 const MIGRATIONS = new URL('prisma/migrations/', import.meta.resolve('benchgate/package.json'));
+const LONGEST_MIGRATION_MS = 24 * 60 * 60_000;
 const MIGRATION_LOCK = 0x6267_0001;
 
 /** Applies the missing migrations in one transaction, under a lock so that replicas can start together. */
 export async function migrate(pool: Pool): Promise<void> {
   const known = (await readdir(MIGRATIONS)).sort();
   const client = await pool.connect();
+  const slowly = (text: string): Promise<unknown> =>
+    client.query({ text, query_timeout: LONGEST_MIGRATION_MS } as QueryConfig);
   try {
-    await client.query(`BEGIN; SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
+    await slowly(`BEGIN; SELECT pg_advisory_xact_lock(${MIGRATION_LOCK})`);
     await client.query('CREATE TABLE IF NOT EXISTS migrations (name text PRIMARY KEY)');
     const { rows } = await client.query<{ name: string }>('SELECT name FROM migrations');
     const applied = rows.map(({ name }) => name);
@@ -21,7 +24,7 @@ export async function migrate(pool: Pool): Promise<void> {
       );
     }
     for (const name of known.filter((candidate) => !applied.includes(candidate))) {
-      await client.query(await readFile(new URL(`${name}/migration.sql`, MIGRATIONS), 'utf8'));
+      await slowly(await readFile(new URL(`${name}/migration.sql`, MIGRATIONS), 'utf8'));
       await client.query('INSERT INTO migrations VALUES ($1)', [name]);
     }
     await client.query('COMMIT');

@@ -1,4 +1,4 @@
-import { hkdfSync, randomBytes } from 'node:crypto';
+import { hkdfSync, randomBytes, randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CompactEncrypt, compactDecrypt } from 'jose';
@@ -46,6 +46,11 @@ export class Vault {
         `This database's keys were sealed with another secret. Use the --data-dir that first started it, copy that folder's "secret" file to ${this.secretPath}, or put its content in BENCHGATE_SECRET.`,
       );
     }
+  }
+
+  /** Tells this database from any other. */
+  installationId(): Promise<string> {
+    return this.keep('installation', randomUUID);
   }
 
   /** The stored value. The first replica to ask makes it. */

@@ -1,9 +1,10 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
-import type { Progress } from '#contracts/tools';
+
 import type { Ending, FromApp, Launch, ToApp } from '../ipc/messages.js';
 import { Outbox } from '../ipc/outbox.js';
 import { appEnvironment } from './app-environment.js';
@@ -22,7 +23,7 @@ export interface AppProcessOptions {
 interface OpenCall {
   resolve: (text: JsonText) => void;
   reject: (error: BenchgateError) => void;
-  onProgress: (progress: Progress) => void;
+  onProgress: CallControl['onProgress'];
 }
 
 const CLOSE_TIMEOUT_MS = 2000;
@@ -63,11 +64,12 @@ export class AppProcess {
     this.outbox.post({ type: 'launch', launch: options.launch });
   }
 
-  call(tool: string, args: JsonObject, onProgress: OpenCall['onProgress']): Promise<JsonText> {
+  call(tool: string, args: JsonObject, { onProgress, cancellation }: CallControl): Promise<JsonText> {
     return new Promise((resolve, reject) => {
       const id = this.nextId++;
       this.openCalls.set(id, { resolve, reject, onProgress });
       this.outbox.post({ type: 'call', id, tool, args });
+      cancellation.onInterrupt = () => this.outbox.post({ type: 'interrupt', id });
     });
   }
 
@@ -93,7 +95,7 @@ export class AppProcess {
       case 'error':
         return this.take(message.id)?.reject(new BenchgateError(message.code, message.message));
       case 'progress':
-        return this.openCalls.get(message.id)?.onProgress(message.progress);
+        return this.openCalls.get(message.id)?.onProgress?.(message.progress);
       case 'tools':
         clearTimeout(this.startDeadline);
         return this.options.onTools(message.names);

@@ -26,11 +26,17 @@ export interface Call {
   args: JsonObject;
 }
 
-export type ToApp = { type: 'launch'; launch: Launch } | Call | { type: 'close' };
+export type ToApp =
+  { type: 'launch'; launch: Launch } | Call | { type: 'interrupt'; id: number } | { type: 'close' };
 
 export type FromApp =
   | { type: 'tools'; names: string[] }
   | { type: 'progress'; id: number; progress: Progress }
   | { type: 'result'; id: number; text: JsonText }
-  | { type: 'error'; id: number; code: 'device_error' | 'device_unavailable'; message: string }
+  | {
+      type: 'error';
+      id: number;
+      code: 'device_error' | 'device_unavailable' | 'interrupted';
+      message: string;
+    }
   | { type: 'ended'; ending: Ending };

@@ -17,6 +17,7 @@ export class AppRuntime {
   private deviceManager?: DeviceManager;
   private tools?: ToolRegistry;
   private stopping = false;
+  private readonly running = new Map<number, AbortController>();
 
   constructor(private readonly post: (message: FromApp) => void) {}
 
@@ -45,11 +46,32 @@ export class AppRuntime {
       return this.post({ type: 'error', id, code: 'device_unavailable', message });
     }
     const progress = limitProgress((report) => this.post({ type: 'progress', id, progress: report }));
+    const stop = new AbortController();
+    this.running.set(id, stop);
+    // The signal is made only for a handler that asks for it.
+    const context = {
+      progress,
+      get signal() {
+        return stop.signal;
+      },
+    };
     try {
-      this.post({ type: 'result', id, text: toResultText(await handler(args, { progress })) });
+      this.post({ type: 'result', id, text: toResultText(await handler(args, context)) });
     } catch (error) {
-      this.post({ type: 'error', id, code: 'device_error', message: summarise(error) });
+      if (stop.signal.aborted && error instanceof Error && error.name === 'AbortError') {
+        this.post({
+          type: 'error',
+          id,
+          code: 'interrupted',
+          message: `${tool} was asked to stop, and did so part of the way through.`,
+        });
+      } else this.post({ type: 'error', id, code: 'device_error', message: summarise(error) });
     }
+    this.running.delete(id);
+  }
+
+  interrupt(id: number): void {
+    this.running.get(id)?.abort();
   }
 
   fail(what: string, error: unknown): void {

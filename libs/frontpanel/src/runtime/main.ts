@@ -25,7 +25,8 @@ process.on('message', (batch: ToApp[]) => {
   // Calls can wait in the channel for longer than their edge lives.
   if (process.ppid !== edgePid) die();
   for (const message of batch) {
-    if (message.type === 'call') void runtime.call(message);
+    if (message.type === 'interrupt') runtime.interrupt(message.id);
+    else if (message.type === 'call') void runtime.call(message);
     else if (message.type === 'launch') void runtime.launch(message.launch);
     else void runtime.close().finally(() => setImmediate(exit));
   }

@@ -1,0 +1,65 @@
+import type { Command } from 'commander';
+import { api } from './api.js';
+import { clientCommand, segment } from './client-command.js';
+import { agrees } from './prompts.js';
+
+interface Confirmation {
+  id: string;
+  state: string;
+  user: string;
+  bench: string;
+  device: string;
+  serial: string;
+  tool: string;
+  arguments: unknown;
+  expiresAt: string;
+}
+
+export function addConfirmationCommands(program: Command): void {
+  const confirmation = program.command('confirmation').description('accept or refuse dangerous calls');
+  const path = (id?: string): string => `/confirmations/${segment(id)}`;
+
+  clientCommand(confirmation, {
+    usage: 'list',
+    summary: 'list the calls that wait for you',
+    run: async () => (await api<{ confirmations: Confirmation[] }>('GET', '/confirmations')).confirmations,
+    show: (pending) => pending.map(describe).join('\n\n') || 'Nothing is waiting.',
+  });
+
+  clientCommand(confirmation, {
+    usage: 'accept <id>',
+    summary: 'let this exact call through once; needs --sign-in',
+    run: async ([id], flags) => {
+      // The id came from the caller, so the person sees what it really stands for first.
+      const accepted = await agrees(describe(await api<Confirmation>('GET', path(id))), 'Accept?');
+      return api<Confirmation>(
+        'POST',
+        `${path(id)}/${accepted ? 'accept' : 'refuse'}`,
+        accepted ? flags : {},
+      );
+    },
+    show: describe,
+  });
+
+  clientCommand(confirmation, {
+    usage: 'refuse <id>',
+    summary: 'refuse this call; needs --sign-in',
+    run: ([id]) => api<Confirmation>('POST', `${path(id)}/refuse`),
+    show: describe,
+  });
+}
+
+/** The arguments are never shortened: they are what is being agreed to. */
+function describe({
+  id,
+  state,
+  user,
+  bench,
+  device,
+  serial,
+  tool,
+  arguments: args,
+  expiresAt,
+}: Confirmation): string {
+  return `${id}: ${state}, until ${expiresAt}\n  ${user} on ${bench}/${device} (serial ${serial})\n  ${tool} ${JSON.stringify(args)}`;
+}

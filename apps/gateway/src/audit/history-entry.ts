@@ -1,0 +1,70 @@
+import { z } from 'zod';
+import { firstIdAt } from './entry-id.js';
+
+const text = z.string().nullable();
+
+export const historyEntrySchema = z.object({
+  id: z.string(),
+  at: z.date(),
+  user: text,
+  token: text,
+  client: text,
+  via: z.string(),
+  bench: text,
+  device: text,
+  serial: text,
+  tool: z.string(),
+  risk: text,
+  arguments: z.unknown(),
+  confirmation: text,
+  outcome: z.string().describe('`ok`, an error code, or `pending` while none is known.'),
+  durationMs: z.number().nullable(),
+  detail: text,
+});
+
+export type HistoryEntry = z.output<typeof historyEntrySchema>;
+
+export interface HistoryFilter {
+  ids?: string[];
+  user?: string;
+  token?: string;
+  via?: string;
+  bench?: string;
+  tool?: string;
+  risk?: string;
+  /** `ok`, an error code, or `failed` for any of those. */
+  outcome?: string;
+  since?: Date;
+  until?: Date;
+  /** Entry ids, for paging. */
+  before?: string;
+  after?: string;
+}
+
+/** The filter as SQL over `intent` and `ending`. Each condition starts with AND. */
+export function conditionsOf(filter: HistoryFilter): { sql: string; values: unknown[] } {
+  const { outcome, since, until } = filter;
+  const failures = "AND intent.id IN (SELECT id FROM audit_rows WHERE outcome <> 'ok'";
+  const conditions: [value: unknown, sql: string][] = [
+    [filter.ids, 'AND intent.id = ANY(?::uuid[])'],
+    [filter.user, 'AND user_name = ?'],
+    [filter.token, 'AND token = ?'],
+    [filter.via, 'AND via = ?'],
+    [filter.bench, 'AND bench = ?'],
+    [filter.tool, 'AND tool = ?'],
+    [filter.risk, 'AND risk = ?'],
+    [filter.before, 'AND intent.id < ?'],
+    [filter.after, 'AND intent.id > ?'],
+    [since && firstIdAt(since), 'AND intent.id >= ?'],
+    [until && firstIdAt(until), 'AND intent.id < ?'],
+    // The subqueries say nothing new, but let Postgres start from the index of failures.
+    outcome === 'failed'
+      ? ['ok', `AND ending.outcome <> ? ${failures})`]
+      : [outcome, `AND ending.outcome = ? ${outcome === 'ok' ? '' : `${failures} AND outcome = ?)`}`],
+  ];
+  const given = conditions.filter(([value]) => value !== undefined);
+  return {
+    sql: given.map(([, sql], index) => sql.replaceAll('?', () => `$${index + 1}`)).join(' '),
+    values: given.map(([value]) => value),
+  };
+}

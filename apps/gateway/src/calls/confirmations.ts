@@ -1,0 +1,107 @@
+import { hash } from 'node:crypto';
+import { Injectable } from '@nestjs/common';
+import { stringify } from 'safe-stable-stringify';
+import { BenchgateError } from '#contracts/errors';
+import type { JsonObject } from '#contracts/json';
+import { LIMITS } from '#contracts/limits';
+import { recordedText } from '#contracts/recorded-text';
+import { Addresses } from '../addresses.js';
+import type { Target } from '../catalog/catalog.js';
+import { hasAdminScope, type Caller } from '../identity/caller.js';
+import { coversBench } from '../identity/scope.js';
+import { Database } from '../storage/database.js';
+import type { Confirmation, Prisma } from '../storage/generated/client.js';
+import { Mirror } from '../storage/mirror.js';
+
+const PENDING_MS = 15 * 60_000;
+const DECIDED_MS = 5 * 60_000;
+
+/** A person's yes to a dangerous call. One covers one user, device, tool and set of arguments, once. */
+@Injectable()
+export class Confirmations {
+  constructor(
+    private readonly database: Database,
+    private readonly mirror: Mirror,
+    private readonly addresses: Addresses,
+  ) {}
+
+  /** Uses up the confirmation for this call and gives its id, or asks for one and throws. */
+  async redeem(caller: Caller, target: Target, args: JsonObject): Promise<string> {
+    const { bench, device, name: tool } = target;
+    const user = caller.user.name;
+    const text = stringify(args);
+    const callHash = hash('sha256', JSON.stringify([bench.id, device.name, device.serial, tool, text]));
+    const { id, state, decidedBy } = await this.mirror.change(async ({ confirmation }) => {
+      await confirmation.deleteMany({ where: { user, expiresAt: { lte: new Date() } } });
+      const known = await confirmation.findFirst({ where: { user, callHash, state: { not: 'used' } } });
+      if (known?.state === 'accepted')
+        await confirmation.update({ where: { id: known.id }, data: { state: 'used' } });
+      if (known) return known;
+      if (
+        (await confirmation.count({ where: { user, state: 'pending' } })) >=
+        LIMITS.pendingConfirmationsPerUser
+      ) {
+        throw new BenchgateError(
+          'limit_exceeded',
+          `${LIMITS.pendingConfirmationsPerUser} of your calls already wait to be confirmed.`,
+        );
+      }
+      const who = { user, token: caller.credential.id, client: caller.client && recordedText(caller.client) };
+      const what = {
+        bench: bench.name,
+        device: device.name,
+        serial: recordedText(device.serial),
+        tool,
+        arguments: text,
+      };
+      return confirmation.create({
+        data: { ...who, ...what, callHash, expiresAt: new Date(Date.now() + PENDING_MS) },
+      });
+    });
+    if (state === 'accepted') return id;
+    if (state === 'refused')
+      throw new BenchgateError('forbidden', `${String(decidedBy)} refused this call. Do not repeat it.`);
+    throw new BenchgateError(
+      'confirmation_required',
+      `${tool} is dangerous, so nothing was run. Ask ${caller.user.service ? 'an admin' : user} to accept ${this.addresses.url}/api/v1/confirmations/${id} (for example with "benchgate confirmation accept ${id} --sign-in ${caller.user.service ? 'NAME' : user}"), then call again with the same arguments.`,
+    );
+  }
+
+  async pending(caller: Caller): Promise<Confirmation[]> {
+    const where = { ...(await this.visibleTo(caller)), state: 'pending' } as const;
+    const all = await this.database.prisma.confirmation.findMany({ where, orderBy: { id: 'asc' } });
+    return all.filter(({ bench }) => coversBench(caller.credential, bench));
+  }
+
+  async find(caller: Caller, id: string): Promise<Confirmation> {
+    const found = await this.database.prisma.confirmation.findFirst({
+      where: { ...(await this.visibleTo(caller)), id },
+    });
+    if (found && coversBench(caller.credential, found.bench)) return found;
+    throw new BenchgateError('not_found', `You have no confirmation ${id}, or it has expired.`);
+  }
+
+  /** An acceptance can be taken back until it is used. */
+  async decide(caller: Caller, id: string, state: 'accepted' | 'refused'): Promise<Confirmation> {
+    await this.find(caller, id);
+    return this.mirror.change(async ({ confirmation }) => {
+      const [decided] = await confirmation.updateManyAndReturn({
+        where: { id, state: { notIn: ['used', state] } },
+        data: { state, decidedBy: caller.user.name, expiresAt: new Date(Date.now() + DECIDED_MS) },
+      });
+      if (decided) return decided;
+      throw new BenchgateError('conflict', `Confirmation ${id} has already been ${state} or used.`);
+    });
+  }
+
+  /** A person sees their own. A service account has no person, so admins see its. */
+  private async visibleTo(caller: Caller): Promise<Prisma.ConfirmationWhereInput> {
+    const services = hasAdminScope(caller)
+      ? await this.database.prisma.user.findMany({ where: { service: true } })
+      : [];
+    return {
+      user: { in: [caller.user, ...services].map(({ name }) => name) },
+      expiresAt: { gt: new Date() },
+    };
+  }
+}

@@ -1,0 +1,118 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { publicToolName } from '#rules/tool-names';
+import type { Caller } from '../identity/caller.js';
+import { Credentials } from '../identity/credentials.js';
+import { JobStore } from '../jobs/job-store.js';
+import { Supervisor } from '../jobs/supervisor.js';
+import { Benches } from '../links/benches.js';
+import { Links } from '../links/links.js';
+import type { Job } from '../storage/generated/client.js';
+import { idSchema, operation, type Feature } from './operation.js';
+
+const POLL_MS = 100;
+const CANCEL_WAIT_SECONDS = 2;
+
+const identified = z.strictObject({ job_id: idSchema.describe('From the call that became a job.') });
+
+const jobSchema = z.object({
+  job_id: z.string(),
+  state: z.enum(['running', 'done', 'failed', 'cancelled']),
+  bench: z.string(),
+  tool: z.string(),
+  startedAt: z.date(),
+  endedAt: z.date().optional(),
+  progress: z
+    .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
+    .optional(),
+  result: z.unknown().optional(),
+  error: z.object({ code: z.string(), message: z.string() }).optional(),
+});
+
+type ShownJob = z.input<typeof jobSchema>;
+
+@Injectable()
+export class JobOperations implements Feature {
+  readonly operations = [
+    operation({
+      name: 'get_job',
+      description: 'Show the state and progress of one of your jobs, and its result once it has ended.',
+      permission: 'user',
+      route: 'GET /jobs/:job_id',
+      tool: true,
+      basic: true,
+      input: identified.extend({
+        wait_seconds: z.coerce
+          .number()
+          .min(0)
+          .max(40)
+          .default(0)
+          .describe('Wait this long for it to end, at most 40.'),
+      }),
+      output: jobSchema,
+      run: (caller, { job_id, wait_seconds }) => this.awaitEnd(caller, job_id, wait_seconds),
+    }),
+    operation({
+      name: 'cancel_job',
+      description:
+        'Ask one of your jobs to stop at its next step. A device operation is never cut off, so it may still be running afterwards.',
+      permission: 'user',
+      route: 'DELETE /jobs/:job_id',
+      tool: true,
+      basic: true,
+      input: identified,
+      output: jobSchema,
+      run: async (caller, { job_id }) => {
+        const job = await this.store.find(caller, job_id);
+        if (!job.outcome || job.outcome === 'outcome_unknown')
+          this.links.linkTo(this.benches.named(job.bench)).nextFrame().interrupts.push(job.id);
+        return this.awaitEnd(caller, job_id, CANCEL_WAIT_SECONDS);
+      },
+    }),
+  ];
+
+  constructor(
+    private readonly store: JobStore,
+    private readonly supervisor: Supervisor,
+    private readonly credentials: Credentials,
+    private readonly benches: Benches,
+    private readonly links: Links,
+  ) {}
+
+  private async awaitEnd(caller: Caller, id: string, seconds: number): Promise<ShownJob> {
+    const until = performance.now() + seconds * 1000;
+    for (;;) {
+      const job = await this.store.find(this.credentials.current(caller), id);
+      const { bench, kind, tool, startedAt, endedAt } = job;
+      const ending = endingOf(job);
+      if (ending.state !== 'running' || performance.now() >= until) {
+        const progress = this.supervisor.progressOf(id);
+        return {
+          job_id: id,
+          bench,
+          tool: publicToolName(kind, tool),
+          startedAt,
+          endedAt: endedAt ?? undefined,
+          progress,
+          ...ending,
+        };
+      }
+      await sleep(POLL_MS);
+    }
+  }
+}
+
+function endingOf({ outcome, text, deadline }: Job): Pick<ShownJob, 'state' | 'result' | 'error'> {
+  if (outcome === 'ok') return { state: 'done', result: JSON.parse(text ?? 'null') as unknown };
+  if (outcome)
+    return {
+      state: ['cancelled', 'interrupted'].includes(outcome) ? 'cancelled' : 'failed',
+      error: { code: outcome, message: text ?? '' },
+    };
+  if (deadline > new Date()) return { state: 'running' };
+  return {
+    state: 'failed',
+    error: { code: 'outcome_unknown', message: 'The bench has not said how the job ended.' },
+  };
+}

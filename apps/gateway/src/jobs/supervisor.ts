@@ -1,0 +1,110 @@
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Cancellation, type CallControl } from '#contracts/cancellation';
+import type { Progress } from '#contracts/tools';
+import type { Target } from '../catalog/catalog.js';
+import { TargetResolver } from '../catalog/target-resolver.js';
+import { GatewayConfig } from '../config.js';
+import type { Caller } from '../identity/caller.js';
+import { Credentials } from '../identity/credentials.js';
+import { AccessPolicy } from '../policy/access-policy.js';
+import { Mirror } from '../storage/mirror.js';
+import type { CallResult } from './call-result.js';
+import { JobStore } from './job-store.js';
+
+const REVIEW_EVERY_MS = 100;
+
+export interface DispatchedCall {
+  id: string;
+  caller: Caller;
+  target: Target;
+}
+
+interface Supervised extends DispatchedCall {
+  startedAt: number;
+  cancellation: Cancellation;
+  /** The caller's side, until the call becomes a job. */
+  waiting?: CallControl;
+  answer: (result: CallResult) => void;
+  progress?: Progress;
+  stored?: Promise<boolean>;
+}
+
+/** Watches the calls that are out on benches: ends those whose access has gone (P6), and makes slow ones jobs. */
+@Injectable()
+export class Supervisor implements OnModuleDestroy {
+  private readonly calls = new Map<string, Supervised>();
+  private readonly timer = setInterval(() => this.review(), REVIEW_EVERY_MS).unref();
+
+  constructor(
+    private readonly config: GatewayConfig,
+    private readonly mirror: Mirror,
+    private readonly credentials: Credentials,
+    private readonly policy: AccessPolicy,
+    private readonly resolver: TargetResolver,
+    private readonly store: JobStore,
+  ) {}
+
+  /** Resolves with the result of `work`, which never rejects, or with a job's id if that takes too long. */
+  supervise(
+    { id, caller, target }: DispatchedCall,
+    waiting: CallControl,
+    work: (control: CallControl) => Promise<CallResult>,
+  ): Promise<CallResult> {
+    return new Promise((answer) => {
+      const cancellation = new Cancellation();
+      const call: Supervised = { id, caller, target, startedAt: Date.now(), cancellation, waiting, answer };
+      this.calls.set(id, call);
+      if (waiting.cancellation.requested) cancellation.request();
+      waiting.cancellation.onRequest = () => call.waiting && cancellation.request();
+      const onProgress = (progress: Progress): void => {
+        call.progress = progress;
+        call.waiting?.onProgress?.(progress);
+      };
+      void work({ cancellation, onProgress }).then((result) => {
+        this.calls.delete(id);
+        answer(result);
+        void call.stored?.then(() => this.store.end(result));
+      });
+    });
+  }
+
+  progressOf(id: string): Progress | undefined {
+    return this.calls.get(id)?.progress;
+  }
+
+  onModuleDestroy(): void {
+    clearInterval(this.timer);
+  }
+
+  private review(): void {
+    if (this.calls.size === 0) return;
+    // Access that cannot be checked is no ground for starting anything.
+    if (!this.mirror.fresh)
+      this.mirror.catchUp().catch(() => this.calls.forEach(({ cancellation }) => cancellation.request()));
+    const slowSince = Date.now() - this.config.settings.BENCHGATE_JOB_AFTER_MS;
+    for (const call of this.calls.values()) {
+      if (!this.isStillAllowed(call)) call.cancellation.interrupt();
+      if (call.startedAt < slowSince) call.stored ??= this.makeJob(call);
+    }
+  }
+
+  private isStillAllowed({ caller, target }: Supervised): boolean {
+    const current = this.credentials.ifStillWorking(caller);
+    return current !== undefined && this.policy.decide(current, this.resolver.latest(target)).allowed;
+  }
+
+  /** If the job cannot be stored, the caller simply goes on waiting. */
+  private async makeJob(call: Supervised): Promise<boolean> {
+    const { id, caller, target, startedAt } = call;
+    if (!(await this.store.create(id, caller, target, new Date(startedAt)))) return false;
+    call.waiting = undefined;
+    const next = `${target.name} is still running. Do not call it again: call get_job with this job_id for its result.`;
+    call.answer({
+      callId: id,
+      target,
+      becameJob: true,
+      value: JSON.stringify({ job_id: id, state: 'running', next }),
+    });
+    return true;
+  }
+}

@@ -1,0 +1,135 @@
+import { subscribe } from 'node:diagnostics_channel';
+import { readFileSync } from 'node:fs';
+import { beforeAll, describe, expect, it, vi } from 'vitest';
+import { decodeJoinToken } from '#contracts/join-token';
+import { EdgeServiceService, EnrolRequest, LinkRequest } from '#contracts/link';
+import { dial } from '../../apps/edge/src/link/dial.ts';
+import { ROOT } from '../support/command.ts';
+import { fileScratch } from '../support/file-scratch.ts';
+import { headersFor } from '../support/lab.ts';
+import { Postgres } from '../support/postgres.ts';
+
+const scratch = fileScratch();
+const routes: { method: string; url: string; permission?: string }[] = [];
+const credentials: Record<string, string> = {};
+let url: string;
+
+// In this process, so that the walk sees Fastify's own table of routes.
+beforeAll(async () => {
+  subscribe('fastify.initialization', ({ fastify }: any) =>
+    fastify.addHook(
+      'onRoute',
+      (route) => void routes.push({ ...route, permission: route.config?.permission }),
+    ),
+  );
+  vi.stubEnv('DATABASE_URL', (await Postgres.start(scratch)).url);
+  vi.stubEnv('BENCHGATE_LOG_LEVEL', 'silent');
+  const { startGateway } = await import('../../apps/gateway/src/start.ts');
+  const gateway = await startGateway({ dataDir: scratch.folder(), port: 0 });
+  scratch.defer(() => gateway.close());
+  url = gateway.url;
+  const [plain, admin] = [
+    { admin: false, danger: 'allow' },
+    { admin: true, danger: 'allow' },
+  ];
+  const { tokens, passwords } = await gateway.local.seedUsers(
+    [
+      { user: 'admin', role: 'admin', tokens: { admin, unscoped: plain } },
+      { user: 'engineer', role: 'engineer', tokens: { engineer: admin } },
+    ],
+    { onlyIfNew: true },
+  );
+  const signIn = await request('POST', '/api/v1/session', undefined, {
+    user: 'engineer',
+    password: passwords.engineer,
+  });
+  Object.assign(credentials, tokens, { session: signIn.headers.getSetCookie()[0].split(';')[0] });
+});
+
+function request(method: string, path: string, credential?: string, body?: object): Promise<Response> {
+  const headers = { ...(credential && headersFor(credential)), 'content-type': 'application/json' };
+  return fetch(url + path.replace(/:\w+/g, 'x'), { method, headers, body: body && JSON.stringify(body) });
+}
+
+const REFUSED: Record<string, string[]> = {
+  user: [],
+  admin: ['unscoped', 'engineer', 'session'],
+  'signed-in': ['admin'],
+  person: ['admin'],
+  'admin-person': ['admin', 'session'],
+};
+
+describe('every route', () => {
+  it('declares a permission, and few are public', () => {
+    expect(routes.length).toBeGreaterThan(40);
+    expect(routes.filter(({ permission }) => permission !== 'public' && !REFUSED[permission])).toEqual([]);
+    const open = routes.filter(({ permission, method }) => permission === 'public' && method !== 'HEAD');
+    expect(open.map((route) => `${route.method} ${route.url}`).sort()).toEqual([
+      'GET /.well-known/jwks.json',
+      'GET /api/v1/openapi.json',
+      'GET /healthz',
+      'GET /readyz',
+      'POST /api/v1/invitation',
+      'POST /api/v1/session',
+    ]);
+  });
+
+  it('enforces what it declares', async () => {
+    for (const { method, url: path, permission } of routes.filter((route) => route.permission !== 'public')) {
+      const statuses = [];
+      for (const name of ['nobody', ...REFUSED[permission]])
+        statuses.push((await request(method, path, credentials[name])).status);
+      expect([method, path, statuses]).toEqual([method, path, [401, ...REFUSED[permission].map(() => 403)]]);
+    }
+  });
+
+  it('under /api/v1 is in the OpenAPI document with that permission', async () => {
+    const { paths } = await (await request('GET', '/api/v1/openapi.json')).json();
+    const documented = Object.entries(paths).flatMap(([path, methods]) =>
+      Object.entries(methods).map(
+        ([method, described]) =>
+          `${method.toUpperCase()} ${path.replace(/{(\w+)}/g, ':$1')} ${described['x-permission']}`,
+      ),
+    );
+    const served = routes.filter(
+      (route) => route.url.startsWith('/api/') && route.method !== 'HEAD' && !route.url.endsWith('.json'),
+    );
+    expect(documented.sort()).toEqual(
+      served.map((route) => `${route.method} ${route.url} ${route.permission}`).sort(),
+    );
+  });
+});
+
+it('every built-in tool is an operation with a declared permission', async () => {
+  const { paths } = await (await request('GET', '/api/v1/openapi.json')).json();
+  const permissions = new Map(
+    Object.values(paths).flatMap((methods) =>
+      Object.values(methods).map((one) => [one.operationId, one['x-permission']]),
+    ),
+  );
+  const { tools } = await (await request('GET', '/api/v1/tools', credentials.admin)).json();
+  expect(tools.length).toBeGreaterThan(0);
+  expect(tools.filter(({ name }) => !REFUSED[permissions.get(name)])).toEqual([]);
+});
+
+it('every RPC says what it needs, and refuses a stranger', async () => {
+  const proto = readFileSync(`${ROOT}proto/benchgate/edge/v1/edge.proto`, 'utf8');
+  const { joinToken } = await (
+    await request('POST', '/api/v1/benches', credentials.admin, { bench: 'any' })
+  ).json();
+  const client = dial(decodeJoinToken(joinToken));
+  const asStranger = {
+    enrol: (done) => client.enrol(EnrolRequest.create({ benchName: 'any' }), done),
+    link: (done) =>
+      client
+        .link()
+        .on('error', done)
+        .resume()
+        .write(LinkRequest.create({ hello: { maxProtocol: 1 } })),
+  };
+  for (const [name, { path }] of Object.entries(EdgeServiceService)) {
+    expect(proto).toMatch(new RegExp(`// Needs: .+\\n +rpc ${path.split('/').at(-1)}\\(`));
+    expect((await new Promise<any>(asStranger[name])).details).toMatch(/unknown here|does not know this key/);
+  }
+  client.close();
+});
