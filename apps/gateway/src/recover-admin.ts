@@ -22,6 +22,7 @@ export async function recoverAdmin(dataDir: string, admin: Seed): Promise<Seeded
   await using opened = new AsyncDisposableStack();
   const database = opened.adopt(await Database.open(config), (open) => open.close());
   const imports = [StorageModule.with(config, new Addresses(config), database, new Vault(config, database))];
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
   const app = await NestFactory.createApplicationContext({ module: IdentityModule, imports }, QUIET);
   opened.defer(() => app.close());
   return await app.get(FirstUsers).seed([admin], { onlyIfNew: false });
