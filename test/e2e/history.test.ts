@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -32,7 +32,8 @@ describe('reading', () => {
     ['--user reader --outcome ok --since 1h', 25],
     ['--user reader --until 1h', 0],
     ['--risk dangerous', 1],
-    ['--via edge', 1],
+    ['--via edge --tool enrol_bench', 1],
+    ['--outcome pending', 0],
   ])('filters by %s', async (flags, count) => {
     expect(await list(flags)).toHaveLength(count);
   });
@@ -175,6 +176,8 @@ describe('audit verify', () => {
       genuine.replace(/\..*\./, `.${Buffer.from('{"chain":1,"position":1}').toString('base64url')}.`),
     );
     expect((await verify()).stdout).toMatch(/not a head that this gateway signed/);
+    rmSync(head);
+    expect((await verify()).stdout).toMatch(/Chain \d has no signed head/);
     writeFileSync(head, genuine);
     await tamper('INSERT INTO audit_rows TABLE untouched ON CONFLICT DO NOTHING');
   });

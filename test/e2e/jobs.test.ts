@@ -1,4 +1,5 @@
 import { beforeAll, expect, it } from 'vitest';
+import { Command } from '../support/command.ts';
 import { fileScratch } from '../support/file-scratch.ts';
 import { Lab, PROBE, type TestBench } from '../support/lab.ts';
 import { CLIENTS, openSession, postMcp, textOf, toolCall } from '../support/mcp-clients.ts';
@@ -58,6 +59,42 @@ it('a job stops at its next step when its own user cancels it, and nobody else c
   });
 });
 
+it('a read-only token cannot cancel a write', async () => {
+  const { jobId } = await lab.call('probe__mark', { n: 0, ms: 1500 });
+  const { token } = await lab.rest('POST /tokens', { name: 'reader', readOnly: true });
+  expect((await lab.call('cancel_job', { job_id: jobId }, token)).error.code).toBe('forbidden');
+  expect((await getJob(jobId, token, 30)).result.state).toBe('done');
+});
+
+it('a JWT that cannot follow a job waits for the result, even past its own expiry, and reads only its own part of the history', async () => {
+  const { token } = await lab.rest('POST /tokens/exchange', {
+    tools: ['probe__count', 'get_history'],
+    minutes: 0.05,
+  });
+  const call = async (name: string, args: object) =>
+    JSON.parse(
+      textOf(
+        (await (await postMcp(lab, toolCall(1, name, args), { authorization: `Bearer ${token}` })).json())
+          .result,
+      ),
+    );
+  const { entries } = await call('get_history', { limit: 1000 });
+  expect(new Set(entries.map(({ tool }) => tool))).toEqual(new Set(['probe__count', 'get_history']));
+  expect(await call('probe__count', { to: 120 })).toBe(120);
+});
+
+it("the command line goes on waiting for a job through the gateway's restart", async () => {
+  const command = new Command(['call', 'probe__count', '{"to":100}'], {
+    BENCHGATE_URL: lab.url,
+    BENCHGATE_TOKEN: lab.tokens.admin,
+  });
+  await until('the job', () => command.stderr.includes('as job'));
+  await lab.gateway.stop('SIGKILL');
+  await lab.startGateway();
+  expect([await command.exited, command.stdout]).toEqual([0, '100\n']);
+  await bench.reaches('online');
+});
+
 it("a job's whole result survives the gateway's death", async () => {
   const args = { ms: 3000, text: 'x'.repeat(5000) };
   const { jobId } = await lab.call('probe__echo', args);
@@ -83,5 +120,5 @@ it('another user cannot use an MCP session, or cancel its call, by knowing its i
   expect((await Promise.all(attempts)).map(({ status }) => status)).toEqual([404, 404, 404]);
   await busy;
   expect(textOf((await (await queued).json()).result)).toMatch(/^2$|job_id/);
-  await expect.poll(() => bench.marks()).toEqual([1, 2]);
+  await expect.poll(() => bench.marks()).toEqual([0, 1, 2]);
 });

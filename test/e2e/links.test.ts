@@ -188,3 +188,15 @@ describe('P8', () => {
     expect(bench.marks()).toEqual([2]);
   });
 });
+
+it('records a change of labels or risks in bench.yaml', async () => {
+  const bench = await lab.addBench('relabelled', [PROBE], { labels: { room: 'a' } });
+  await bench.edge.stop();
+  bench.configure([{ ...PROBE, risk: { erase: 'write' } }], { labels: { room: 'b' } });
+  await bench.start();
+  const { entries } = await lab.rest('GET /audit?bench=relabelled&tool=configure_bench');
+  expect(entries[0].arguments).toEqual({
+    labels: { from: { room: 'a' }, to: { room: 'b' } },
+    'probe/erase risk': { from: 'dangerous', to: 'write' },
+  });
+});

@@ -40,6 +40,23 @@ describe('an invitation', () => {
     await lab.rest('DELETE /users/puppet');
   });
 
+  it('made by a token ends with the token, and makes no admin before the vouching', async () => {
+    const { id, token } = await lab.rest('POST /tokens', { name: 'brief', admin: true, expires: '1h' });
+    const invite = (user: string) => lab.rest('POST /users', { user, role: 'admin' }, token);
+    const [used, unused] = [await invite('early'), await invite('late')];
+    expect(Date.parse(unused.expiresAt) - Date.now()).toBeLessThan(3_600_000);
+    const session = await lab.signIn('/invitation', { invitation: used.invitation, password: PASSWORD });
+    await lab.rest(`DELETE /tokens/${id}`);
+    await expect(
+      lab.signIn('/invitation', { invitation: unused.invitation, password: PASSWORD }),
+    ).rejects.toThrow(/unknown, used or expired/);
+    expect((await lab.rest('POST /tokens', { name: 'x', admin: true }, session)).error.code).toBe(
+      'forbidden',
+    );
+    expect((await lab.rest('PATCH /users/admin', { disabled: true })).error.code).toBe('conflict');
+    for (const user of ['early', 'late']) await lab.rest(`DELETE /users/${user}`);
+  });
+
   it("resets a password only at a signed-in admin's word, and then ends the old sessions", async () => {
     const { session } = await lab.person('forgetful');
     expect((await lab.rest('POST /users/forgetful/invitation')).error.code).toBe('forbidden');

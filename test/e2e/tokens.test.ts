@@ -174,3 +174,25 @@ it('rotates the signing key without a failed call', async () => {
     )
     .toEqual([kid]);
 });
+
+it('a token with a rate shares it with the tokens that it makes', async () => {
+  const parent = await lab.service('slow-family', { rate: 1 });
+  const children = [];
+  for (const name of ['a', 'b', 'c']) children.push((await lab.rest('POST /tokens', { name }, parent)).token);
+  const startedAt = Date.now();
+  const answers = await Promise.all(
+    children.flatMap((child) => Array.from({ length: 5 }, () => lab.rest('GET /status', undefined, child))),
+  );
+  expect(answers.filter(({ error }) => !error).length).toBeLessThanOrEqual(
+    5 + (Date.now() - startedAt) / 1000,
+  );
+});
+
+it('removing a user revokes the tokens that theirs made for others', async () => {
+  const leaver = await lab.service('leaver', { admin: true }, 'admin');
+  await lab.service('stayer');
+  const { token } = await lab.rest('POST /tokens', { name: 'x', user: 'stayer' }, leaver);
+  expect((await lab.rest('GET /status', undefined, token)).user).toBe('stayer');
+  await lab.rest('DELETE /users/leaver');
+  expect((await lab.rest('GET /status', undefined, token)).error.code).toBe('unauthenticated');
+});

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Command } from '../support/command.ts';
@@ -15,11 +16,11 @@ let lastMark = 0;
 beforeAll(async () => {
   lab = await Lab.start(scratch, { env: { BENCHGATE_JOB_AFTER_MS: '1000' } });
   bench = await lab.addBench('lab-1', [PROBE]);
-  const env = { DATABASE_URL: lab.postgres.url };
-  const replica = new Command(
-    ['gateway', '--json', '--port', '0', '--grpc-port', '0', '--data-dir', lab.dataDir],
-    env,
-  );
+  const env = {
+    DATABASE_URL: lab.postgres.url,
+    BENCHGATE_SECRET: readFileSync(`${lab.dataDir}/secret`, 'utf8'),
+  };
+  const replica = new Command(['gateway', '--json', '--port', '0', '--data-dir', scratch.folder()], env);
   scratch.defer(() => replica.stop('SIGKILL'));
   otherReplica = (await replica.ready()).url;
 });
@@ -105,6 +106,18 @@ describe.each(WAYS)('P6: access that is $name on another replica', ({ name, ends
     await expect.poll(() => lab.outcomeOf(answer.callId ?? answer.error.callId)).toBe('cancelled');
     expect(bench.marks()).toEqual([]);
   });
+});
+
+it('P6: revocation reaches a job that has outlived its gateway', async () => {
+  const token = await lab.service('outliver');
+  const { id } = (await lab.rest('GET /status', undefined, token)).token;
+  const { jobId } = await lab.call('probe__count', { to: 900 }, token);
+  await lab.gateway.stop('SIGKILL');
+  await lab.startGateway();
+  await bench.reaches('online');
+  expect((await lab.call('get_job', { job_id: jobId }, token)).result.state).toBe('running');
+  await lab.rest(`DELETE /tokens/${id}`);
+  await expect.poll(() => lab.outcomeOf(jobId)).toBe('interrupted');
 });
 
 it('P6: a gateway that has not heard from Postgres for a second trusts nothing in its memory', async () => {

@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { AuditWriter } from '../../dist/apps/gateway/src/audit/audit-writer.js';
 import { ChainSeals } from '../../dist/apps/gateway/src/audit/chain-seals.js';
-import { nextEntryId } from '../../dist/apps/gateway/src/audit/entry-id.js';
+import { nextEntryId } from '../../dist/libs/contracts/src/entry-id.js';
 import { GatewayConfig } from '../../dist/apps/gateway/src/config.js';
 import { Database } from '../../dist/apps/gateway/src/storage/database.js';
 import { Vault } from '../../dist/apps/gateway/src/storage/vault.js';

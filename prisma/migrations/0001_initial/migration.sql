@@ -55,6 +55,7 @@ CREATE TABLE invitations (
   user_id uuid PRIMARY KEY REFERENCES users,
   hash text NOT NULL UNIQUE,
   vouched boolean NOT NULL,
+  token_id uuid,
   expires_at timestamptz(3) NOT NULL
 );
 
@@ -135,6 +136,7 @@ CREATE TABLE jobs (
   device text NOT NULL,
   kind text NOT NULL,
   tool text NOT NULL,
+  writes boolean NOT NULL,
   started_at timestamptz(3) NOT NULL,
   deadline timestamptz(3) NOT NULL,
   ended_at timestamptz(3),
@@ -204,6 +206,7 @@ CREATE INDEX audit_by_bench ON audit_rows (bench, id) WHERE tool IS NOT NULL;
 CREATE INDEX audit_by_tool ON audit_rows (tool, id) WHERE tool IS NOT NULL;
 CREATE INDEX audit_by_way ON audit_rows (via, id) WHERE via <> 'mcp';
 CREATE INDEX audit_by_danger ON audit_rows (id) WHERE risk = 'dangerous';
+CREATE INDEX audit_failures ON audit_rows (id) WHERE outcome <> 'ok';
 CREATE INDEX audit_by_failure ON audit_rows (outcome, id) WHERE outcome <> 'ok';
 
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$

@@ -33,6 +33,18 @@ export async function signedIn<Result>(
   }
 }
 
+export function isSignedIn(): boolean {
+  return sessionCookie !== undefined;
+}
+
+/** Whether asking again later may get an answer. */
+export function isPassing(error: unknown): boolean {
+  return (
+    error instanceof BenchgateError &&
+    ['unavailable', 'audit_unavailable', 'outcome_unknown'].includes(error.code)
+  );
+}
+
 /** `fetch` would double the command's start-up time. */
 export async function send(
   method: Method,

@@ -32,7 +32,18 @@ export function addGroupCommands(program: Command): void {
     ],
   ] as const;
   for (const [usage, summary, run] of changes)
-    clientCommand(group, { usage, summary, run, show: () => 'Done.' });
+    clientCommand<unknown>(group, { usage, summary, run, show: (result) => showChange(result as Change) });
+}
+
+interface Change {
+  user?: string;
+  roleDefault?: boolean;
+}
+
+function showChange({ user, roleDefault }: Change): string {
+  return roleDefault === false
+    ? `Done. Only policies give ${String(user)} access, until "benchgate user set ${String(user)} --role-default on".`
+    : 'Done.';
 }
 
 function memberPath([group, user]: string[]): string {

@@ -43,9 +43,15 @@ export function addPolicyCommands(program: Command): void {
         '--note <text>': 'why; shown with each decision that it makes',
       },
       run: (_, flags) =>
-        api<{ id: string; narrowed: string[]; fitsNow: number }>('POST', '/policies', { effect, ...flags }),
-      show: ({ id, narrowed, fitsNow }) =>
+        api<{ id: string; narrowed: string[]; fitsNow: number; unmatched: string[] }>('POST', '/policies', {
+          effect,
+          ...flags,
+        }),
+      show: ({ id, narrowed, fitsNow, unmatched }) =>
         `Added policy ${id}. It fits ${fitsNow > 0 ? `${fitsNow} of the lab's tools` : 'NO tool at present: check its patterns'}.` +
+        (fitsNow > 0 && unmatched.length > 0
+          ? `\nNo tool fits ${unmatched.join(', ')}: check the spelling.`
+          : '') +
         (narrowed.length > 0 ? `\nFrom now on only policies give access to: ${narrowed.join(', ')}.` : ''),
     });
   }

@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
 import { assertExactNumbers, isJsonObject, type JsonObject } from '#contracts/json';
-import { api } from './api.js';
+import { api, isPassing } from './api.js';
 import { clientCommand, segment } from './client-command.js';
 import { table } from './output.js';
+
+const PATIENCE_MS = 120_000;
 
 interface Tool {
   name: string;
@@ -49,12 +52,21 @@ export function addToolCommands(program: Command): void {
   });
 }
 
+/** Whatever goes wrong with the asking, the job has run or is running, and must not look safe to repeat. */
 async function resultOfJob(id: string): Promise<unknown> {
   console.error(`Still running, as job ${id}.`);
+  let heardAt = Date.now();
   for (;;) {
-    const { state, result, error } = await api<Job>('GET', `/jobs/${id}`, { wait_seconds: 40 });
-    if (error) throw new BenchgateError(toErrorCode(error.code), error.message);
-    if (state === 'done') return result;
+    const job = await api<Job>('GET', `/jobs/${id}`, { wait_seconds: 40 }).catch(async (error: unknown) => {
+      if (isPassing(error) && Date.now() - heardAt < PATIENCE_MS) return sleep(500, undefined);
+      throw new BenchgateError(
+        'outcome_unknown',
+        `Job ${id} may still be running, so do not repeat the call: ask get_job later. Following it failed with: ${messageOf(error)}`,
+      );
+    });
+    if (job?.error) throw new BenchgateError(toErrorCode(job.error.code), job.error.message);
+    if (job?.state === 'done') return job.result;
+    if (job) heardAt = Date.now();
   }
 }
 

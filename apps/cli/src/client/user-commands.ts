@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { api, signedIn } from './api.js';
+import { api, isSignedIn, signedIn } from './api.js';
 import { clientCommand, segment } from './client-command.js';
 import { onOrOff } from './flag-values.js';
 import { table } from './output.js';
@@ -36,7 +36,7 @@ export function addUserCommands(program: Command): void {
     show: ({ name, invitation }) =>
       invitation
         ? showInvitation({ invitation })
-        : `Added ${name}. Next: benchgate token create --user ${name} --name NAME`,
+        : `Added ${name}. Next: benchgate token create --user ${name} --name NAME --sign-in YOUR_NAME`,
   });
 
   clientCommand(user, {
@@ -119,5 +119,8 @@ function showUsers(users: User[]): string {
 }
 
 function showInvitation({ invitation }: { invitation: string }): string {
-  return `Send them this line. It works once, within a week:\n  benchgate user accept ${invitation}`;
+  const vouching = isSignedIn()
+    ? ''
+    : '\nA token made this invitation. Before they can confirm a dangerous call or act as an admin, run:\n  benchgate user vouch NAME --sign-in YOUR_NAME';
+  return `Send them this line. It works once, within a week:\n  benchgate user accept ${invitation}${vouching}`;
 }

@@ -4,7 +4,7 @@ import { log } from '../log.js';
 import type { AuditRow } from './audit-row.js';
 import { auditUnavailable, type AuditWriter } from './audit-writer.js';
 
-import { nextEntryId } from './entry-id.js';
+import { nextEntryId } from '#contracts/entry-id';
 
 import { RepeatableRefusal, type Omissions } from './omissions.js';
 import { withoutSecrets } from './without-secrets.js';

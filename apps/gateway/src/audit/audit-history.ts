@@ -3,7 +3,7 @@ import { Database } from '../storage/database.js';
 import { AuditWriter } from './audit-writer.js';
 import { BYTES_PER_PAGE, withinPageBytes } from './page-size.js';
 import { conditionsOf, type HistoryEntry, type HistoryFilter } from './history-entry.js';
-import { firstIdAt } from './entry-id.js';
+import { firstIdAt } from '#contracts/entry-id';
 
 const ENTRIES_PER_PAGE = 2000;
 

@@ -32,7 +32,8 @@ export class AuditTail {
       await sleep(POLL_MS);
       for (const [chain, end] of await this.ends()) {
         for (let from = seen.get(chain) ?? 0; from < end; from += ROWS_PER_POLL) {
-          const ids = await this.idsBetween(chain, from, Math.min(from + ROWS_PER_POLL, end));
+          const touched = await this.idsBetween(chain, from, Math.min(from + ROWS_PER_POLL, end));
+          const ids = filter.ids?.filter((id) => touched.includes(id)) ?? touched;
           for await (const entries of this.history.pages({ ...filter, ids })) {
             const news = entries.filter(({ id, outcome }) => shown.get(id) !== outcome);
             for (const { id, outcome } of news) shown.set(id, outcome);

@@ -91,6 +91,9 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
       text: 'INSERT INTO audit_chains DEFAULT VALUES RETURNING id',
     });
     this.chain = Number(rows[0]?.id);
+    // Before any row, so that a chain without a head is always a sign of loss.
+    this.seals.advance({ chain: this.chain, position: 0, hash: '' });
+    await this.seals.writeHead();
   }
 
   async onApplicationShutdown(): Promise<void> {

@@ -23,7 +23,7 @@ export class ChainSeals implements OnModuleInit {
   readonly rowKey: string;
   private readonly key: Buffer;
   private readonly headFile = `${randomUUID()}.jwt`;
-  private folder = '';
+  folder = '';
   private unwritten?: ChainPoint;
   private timer?: NodeJS.Timeout;
   private writing = Promise.resolve();

@@ -51,6 +51,8 @@ export class Chains {
       await this.writer.commit();
       const problems: string[] = [];
       const report = (problem: string): unknown => problems.length < PROBLEMS_SHOWN && problems.push(problem);
+      // Before the heads, since a chain that starts meanwhile writes its head first.
+      const stored = await this.ids();
       const files = await this.seals.heads();
       for (const { file, head } of files)
         if (!head) report(`${file} is not a head that this gateway signed.`);
@@ -58,7 +60,12 @@ export class Chains {
         files.flatMap(({ head }) => head ?? []),
         ({ chain }) => chain,
       );
-      const chains = new Set([...(await this.ids()), ...heads.keys()]);
+      for (const chain of stored)
+        if (!heads.has(chain))
+          report(
+            `Chain ${chain} has no signed head in ${this.seals.folder}, so its newest rows may be gone.`,
+          );
+      const chains = new Set([...stored, ...heads.keys()]);
       let rows = 0;
       for (const chain of chains) rows += await this.verifyChain(chain, heads.get(chain) ?? [], report);
       return { ok: problems.length === 0, rows, chains: chains.size, problems };

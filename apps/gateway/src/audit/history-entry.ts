@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { firstIdAt } from './entry-id.js';
+import { firstIdAt } from '#contracts/entry-id';
 
 const text = z.string().nullable();
 
@@ -32,7 +32,7 @@ export interface HistoryFilter {
   bench?: string;
   tool?: string;
   risk?: string;
-  /** `ok`, an error code, or `failed` for any of those. */
+  /** `ok`, `pending`, an error code, or `failed` for any of those. */
   outcome?: string;
   since?: Date;
   until?: Date;
@@ -44,7 +44,6 @@ export interface HistoryFilter {
 /** The filter as SQL over `intent` and `ending`. Each condition starts with AND. */
 export function conditionsOf(filter: HistoryFilter): { sql: string; values: unknown[] } {
   const { outcome, since, until } = filter;
-  const failures = "AND intent.id IN (SELECT id FROM audit_rows WHERE outcome <> 'ok'";
   const conditions: [value: unknown, sql: string][] = [
     [filter.ids, 'AND intent.id = ANY(?::uuid[])'],
     [filter.user, 'AND user_name = ?'],
@@ -57,14 +56,21 @@ export function conditionsOf(filter: HistoryFilter): { sql: string; values: unkn
     [filter.after, 'AND intent.id > ?'],
     [since && firstIdAt(since), 'AND intent.id >= ?'],
     [until && firstIdAt(until), 'AND intent.id < ?'],
-    // The subqueries say nothing new, but let Postgres start from the index of failures.
-    outcome === 'failed'
-      ? ['ok', `AND ending.outcome <> ? ${failures})`]
-      : [outcome, `AND ending.outcome = ? ${outcome === 'ok' ? '' : `${failures} AND outcome = ?)`}`],
+    outcomeCondition(outcome),
   ];
   const given = conditions.filter(([value]) => value !== undefined);
   return {
     sql: given.map(([, sql], index) => sql.replaceAll('?', () => `$${index + 1}`)).join(' '),
     values: given.map(([value]) => value),
   };
+}
+
+function outcomeCondition(outcome?: string): [value: unknown, sql: string] {
+  if (outcome === 'ok' || outcome === 'pending')
+    return [outcome, "AND coalesce(ending.outcome, 'pending') = ?"];
+  // The subqueries say nothing new, but let Postgres start from an index of failures.
+  const failures = "AND intent.id IN (SELECT id FROM audit_rows WHERE outcome <> 'ok'";
+  return outcome === 'failed'
+    ? ['ok', `AND ending.outcome <> ? ${failures})`]
+    : [outcome, `AND ending.outcome = ? ${failures} AND outcome = ?)`];
 }

@@ -2,7 +2,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { BenchgateError, type ErrorCode } from '#contracts/errors';
 import type { AuditRow } from './audit-row.js';
 import { AuditWriter } from './audit-writer.js';
-import { nextEntryId } from './entry-id.js';
+import { nextEntryId } from '#contracts/entry-id';
 
 const SUMMARISE_EVERY_MS = 10_000;
 

@@ -92,6 +92,6 @@ async function dispatch(
   try {
     return resultOf(await link.dispatch(call, tool.timeoutMs, control), target);
   } catch (thrown) {
-    return { callId: entry.id, target, error: await entry.fail(thrown) };
+    return { callId: entry.id, target, error: await entry.fail(thrown), unanswered: true };
   }
 }

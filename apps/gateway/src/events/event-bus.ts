@@ -7,6 +7,8 @@ interface Events {
   accessChanged: [userIds?: ReadonlySet<string>];
   /** A bench was added, removed, quarantined or published other devices. */
   benchChanged: [benchId: string];
+  /** An edge has proved its key on a new link. */
+  benchLinked: [benchId: string];
   benchLinkChanged: [benchId: string];
   signingKeysChanged: [];
   /** A bench has reported on a call whose caller had stopped waiting. */

@@ -43,8 +43,11 @@ export class GroupAdmin implements Feature {
       permission: 'admin',
       route: 'PUT /groups/:group/members/:user',
       input: membership,
-      output: membership,
-      run: (_, input) => this.groups.setMembership(input.group, input.user, true).then(() => input),
+      output: membership.extend({ roleDefault: z.boolean() }),
+      run: (_, input) =>
+        this.groups
+          .setMembership(input.group, input.user, true)
+          .then((roleDefault) => ({ ...input, roleDefault })),
     }),
     operation({
       name: 'leave_group',
@@ -52,8 +55,11 @@ export class GroupAdmin implements Feature {
       permission: 'admin',
       route: 'DELETE /groups/:group/members/:user',
       input: membership,
-      output: membership,
-      run: (_, input) => this.groups.setMembership(input.group, input.user, false).then(() => input),
+      output: membership.extend({ roleDefault: z.boolean() }),
+      run: (_, input) =>
+        this.groups
+          .setMembership(input.group, input.user, false)
+          .then((roleDefault) => ({ ...input, roleDefault })),
     }),
   ];
 

@@ -5,6 +5,7 @@ import { BenchgateError, ERROR_CODES } from '#contracts/errors';
 import { LIMITS } from '#contracts/limits';
 import { nameSchema, textSchema } from '#contracts/names';
 import { RISKS } from '#contracts/tools';
+import { matchesPattern } from '#rules/patterns';
 import { WAYS_IN } from '../audit/audit-entry.js';
 import { AuditHistory } from '../audit/audit-history.js';
 import { AuditTail } from '../audit/audit-tail.js';
@@ -13,6 +14,7 @@ import { historyEntrySchema, type HistoryEntry, type HistoryFilter } from '../au
 import { EventBus } from '../events/event-bus.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
+import { coversBench } from '../identity/scope.js';
 import { idSchema, operation, Streamed, streamedSchema, type Feature } from './operation.js';
 
 const JSON_LINES = 'application/x-ndjson';
@@ -31,7 +33,7 @@ const filterSchema = z.strictObject({
   tool: textSchema(200).optional().describe('A whole name.'),
   risk: z.enum(RISKS).optional(),
   outcome: z
-    .enum(['ok', 'failed', ...ERROR_CODES])
+    .enum(['ok', 'pending', 'failed', ...ERROR_CODES])
     .optional()
     .describe('`failed` is any error.'),
   since: timeSchema.optional(),
@@ -48,12 +50,16 @@ export class History implements Feature {
       permission: 'user',
       route: 'GET /audit',
       tool: true,
+      basic: true,
       input: filterSchema.extend({
         limit: z.coerce.number().int().min(1).max(10_000).default(20).describe('How many, at most 10000.'),
         before: idSchema.optional().describe('The `next` of the page before.'),
       }),
       output: z.object({ entries: z.array(historyEntrySchema), next: z.string().optional() }),
-      run: (caller, { limit, ...filter }) => this.history.page(narrowed(caller, filter), limit),
+      run: async (caller, { limit, ...filter }) => {
+        const { entries, next } = await this.history.page(narrowed(caller, filter), limit);
+        return { entries: entries.filter((entry) => isWithinJwt(caller, entry)), next };
+      },
     }),
     operation({
       name: 'export_history',
@@ -145,6 +151,16 @@ function narrowed(caller: Caller, { id, ...filter }: HistoryFilter & { id?: stri
     throw new BenchgateError('forbidden', "Reading others' entries needs the admin scope.");
   }
   return { ...filter, ids, user: user.name, token };
+}
+
+/** A JWT has its token's id in the history, but may cover less. */
+function isWithinJwt({ credential }: Caller, { bench, device, tool }: HistoryEntry): boolean {
+  if (!credential.boughtWith) return true;
+  const names = device === null ? [tool] : [tool, tool.replace(/^.*?__/, '')];
+  return (
+    (bench === null || coversBench(credential, bench)) &&
+    credential.tools.some((pattern) => names.some((name) => matchesPattern(pattern, name)))
+  );
 }
 
 async function* asJsonLines(pages: AsyncIterable<HistoryEntry[]>, whenEmpty = ''): AsyncGenerator<string> {

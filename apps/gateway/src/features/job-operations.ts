@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { BenchgateError } from '#contracts/errors';
 import { publicToolName } from '#rules/tool-names';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
@@ -65,6 +66,8 @@ export class JobOperations implements Feature {
       output: jobSchema,
       run: async (caller, { job_id }) => {
         const job = await this.store.find(caller, job_id);
+        if (job.writes && caller.credential.readOnly)
+          throw new BenchgateError('forbidden', 'A read-only token cannot cancel a write.');
         if (!job.outcome || job.outcome === 'outcome_unknown')
           this.links.linkTo(this.benches.named(job.bench)).nextFrame().interrupts.push(job.id);
         return this.awaitEnd(caller, job_id, CANCEL_WAIT_SECONDS);

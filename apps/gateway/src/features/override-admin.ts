@@ -63,9 +63,15 @@ export class OverrideAdmin implements Feature {
       run: async (_, { bench, device, deny }) => ({
         bench,
         device,
-        deny: await this.benches.changeOverride(bench, device, (denied) =>
-          denied.filter((entry) => deny && !deny.includes(entry)),
-        ),
+        deny: await this.benches.changeOverride(bench, device, (denied) => {
+          const unknown = deny?.find((entry) => !denied.includes(entry));
+          if (unknown || denied.length === 0)
+            throw new BenchgateError(
+              'not_found',
+              `${bench}/${device} has no override${unknown ? ` "${unknown}"` : 's'}.`,
+            );
+          return denied.filter((entry) => deny && !deny.includes(entry));
+        }),
       }),
     }),
   ];

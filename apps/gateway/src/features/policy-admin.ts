@@ -71,11 +71,15 @@ export class PolicyAdmin implements Feature {
         id: z.string(),
         narrowed: z.array(z.string()).describe("The users who have just lost their role's default access."),
         fitsNow: z.number().describe('How many tools in the lab it fits at present.'),
+        unmatched: z.array(z.string()).describe('Its tool patterns that fit none.'),
       }),
-      run: async (_, policy) => ({
-        ...(await this.policies.add(policy)),
-        fitsNow: this.catalog.targets().filter((target) => fits(policy, target)).length,
-      }),
+      run: async (_, policy) => {
+        const fitting = this.catalog.targets().filter((target) => fits(policy, target));
+        const unmatched = policy.tools.filter(
+          (pattern) => !fitting.some((target) => fits({ ...policy, tools: [pattern] }, target)),
+        );
+        return { ...(await this.policies.add(policy)), fitsNow: fitting.length, unmatched };
+      },
     }),
     operation({
       name: 'remove_policy',

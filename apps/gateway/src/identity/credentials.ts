@@ -61,6 +61,9 @@ export class Credentials {
   /** Counts one request against the rate limit, and gives the caller as the database has had it within a second. */
   admit(caller: Caller): Promise<Caller> {
     this.rateLimits.take(caller.credential);
+    // A token with a rate must not multiply it by making others.
+    for (let maker = this.makerOf(caller.credential); maker?.rate; maker = this.makerOf(maker))
+      this.rateLimits.take(maker);
     return this.recheck(caller);
   }
 
@@ -81,6 +84,19 @@ export class Credentials {
     } catch {
       return undefined;
     }
+  }
+
+  ifNotRevoked(caller: Caller): Caller | undefined {
+    const user = this.users.get(caller.user.id);
+    if (!user || user.disabled || this.tokens.get(caller.credential.id)?.revokedAt) return undefined;
+    return user === caller.user ? caller : { ...caller, user };
+  }
+
+  /** For work that goes on in a token's name, whether or not the token still works. */
+  callerWithToken(tokenId: string): Caller | undefined {
+    const credential = this.tokens.get(tokenId);
+    const user = credential && this.users.get(credential.userId);
+    return user && { user, credential, via: 'gateway' };
   }
 
   private async lookHarder(secret: string, hash: string): Promise<Credential> {
@@ -106,6 +122,10 @@ export class Credentials {
     };
     this.jwts.set(hash, credential);
     return credential;
+  }
+
+  private makerOf({ parentId }: Token): Token | undefined {
+    return parentId === null ? undefined : this.tokens.get(parentId);
   }
 
   private userOf(credential: Credential): User {

@@ -14,7 +14,7 @@ const VALID_FOR_MS = 7 * DAY_MS;
 
 /**
  * An invitation lets a person choose a password, once. Whoever makes one could also use it, so one made by
- * a token gives an account that cannot confirm anything until a signed-in admin vouches for it.
+ * a token gives an account that cannot confirm anything, or act as an admin, until a signed-in admin vouches for it.
  */
 @Injectable()
 export class Invitations {
@@ -34,7 +34,9 @@ export class Invitations {
   async create(caller: Caller, name: string): Promise<{ invitation: string; expiresAt: Date }> {
     this.assertMayInvite(caller);
     const { secret, hash } = newSecret('invitation');
-    const data = { hash, vouched: isPerson(caller), expiresAt: new Date(Date.now() + VALID_FOR_MS) };
+    const token = caller.credential.session ? undefined : caller.credential;
+    const expiresAt = new Date(Math.min(Date.now() + VALID_FOR_MS, token?.expiresAt.getTime() ?? Infinity));
+    const data = { hash, vouched: isPerson(caller), tokenId: token?.id ?? null, expiresAt };
     await this.mirror.change(async (transaction) => {
       const { id: userId, service, disabled, passwordHash } = await userNamed(transaction, name);
       if (service || disabled)
@@ -50,7 +52,7 @@ export class Invitations {
       }
       await transaction.invitation.upsert({ where: { userId }, create: { userId, ...data }, update: data });
     });
-    return { invitation: secret, expiresAt: data.expiresAt };
+    return { invitation: secret, expiresAt };
   }
 
   async invitee(secret: string): Promise<User> {

@@ -51,7 +51,7 @@ export class SignIns {
       const user = await transaction.user.findUnique({ where: { id, passwordHash, disabled: false } });
       if (!user) throw wrongPassword();
       const expiresAt = new Date(Date.now() + SESSION_MS);
-      const scope = { admin: user.role === 'admin', danger: 'ask', expiresAt } as const;
+      const scope = { admin: user.role === 'admin' && user.vouched, danger: 'ask', expiresAt } as const;
       const { secret } = await storeToken(transaction, {
         ...scope,
         userId: id,

@@ -8,6 +8,7 @@ import { hasAdminScope, type Caller } from './caller.js';
 import { LastUses } from './last-uses.js';
 import { assertNoStronger, type Scope } from './scope.js';
 import { newSecret } from './secrets.js';
+import { familiesOf, revokeFamilies } from './token-families.js';
 import { userNamed } from './users.js';
 
 export const DAY_MS = 86_400_000;
@@ -107,19 +108,14 @@ export class Tokens {
       if (
         !managesAccess(caller) &&
         !credential.session &&
-        !(await familyOf(transaction, credential.id)).includes(id)
+        !(await familiesOf(transaction, [credential.id])).includes(id)
       ) {
         throw new BenchgateError(
           'forbidden',
           'Without the admin scope a token can revoke only itself and those it made. Sign in to revoke another.',
         );
       }
-      const family = await familyOf(transaction, id);
-      await transaction.token.updateMany({
-        where: { id: { in: family }, revokedAt: null },
-        data: { revokedAt: new Date() },
-      });
-      return family;
+      return revokeFamilies(transaction, [id]);
     });
   }
 }
@@ -136,14 +132,6 @@ function ceilingOf({ user, credential }: Caller): Scope {
     danger: user.vouched ? 'allow' : 'ask',
     expiresAt: new Date(Date.now() + LONGEST_LIFETIME_MS),
   };
-}
-
-async function familyOf(transaction: Transaction, id: string): Promise<string[]> {
-  const rows = await transaction.$queryRaw<{ id: string }[]>`
-    WITH RECURSIVE family (id) AS (
-      SELECT ${id}::uuid UNION SELECT tokens.id FROM tokens JOIN family ON parent_id = family.id
-    ) SELECT id FROM family`;
-  return rows.map((row) => row.id);
 }
 
 function live(): Prisma.TokenWhereInput {

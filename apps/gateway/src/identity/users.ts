@@ -3,6 +3,7 @@ import { BenchgateError } from '#contracts/errors';
 import { Database } from '../storage/database.js';
 import type { Prisma, Role, User } from '../storage/generated/client.js';
 import { Mirror, type Transaction } from '../storage/mirror.js';
+import { revokeFamilies } from './token-families.js';
 
 export async function userNamed(transaction: Transaction, name: string): Promise<User> {
   const user = await transaction.user.findUnique({ where: { name, removedAt: null } });
@@ -57,10 +58,11 @@ export class Users {
         passwordHash: null,
         groups: [],
       });
-      await transaction.token.updateMany({
-        where: { userId: user.id, revokedAt: null },
-        data: { revokedAt: removedAt },
-      });
+      const tokens = await transaction.token.findMany({ where: { userId: user.id }, select: { id: true } });
+      await revokeFamilies(
+        transaction,
+        tokens.map(({ id }) => id),
+      );
       await transaction.policy.updateMany({ where: { user: name, removedAt: null }, data: { removedAt } });
       return user;
     });
@@ -69,7 +71,7 @@ export class Users {
   private async apply(transaction: Transaction, name: string, data: Prisma.UserUpdateInput): Promise<User> {
     const before = await userNamed(transaction, name);
     const user = await transaction.user.update({ where: { id: before.id }, data });
-    const workingAdmin = { role: 'admin', disabled: false, passwordHash: { not: null } } as const;
+    const workingAdmin = { role: 'admin', disabled: false, vouched: true } as const;
     if (before.role === 'admin' && (await transaction.user.count({ where: workingAdmin })) === 0) {
       throw new BenchgateError(
         'conflict',

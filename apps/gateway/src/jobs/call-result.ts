@@ -6,7 +6,7 @@ import type { Target } from '../catalog/catalog.js';
 /** A refusal is a result too: it has an id in the history, and perhaps a bench. */
 export type CallResult = { callId: string; target?: Target } & (
   | { value: JsonText; error?: never; /** The value only says so. */ becameJob?: true }
-  | { error: BenchgateError }
+  | { error: BenchgateError; /** The bench may yet report. */ unanswered?: true }
 );
 
 export function resultOf({ callId, code, text }: Outcome, target: Target): CallResult {

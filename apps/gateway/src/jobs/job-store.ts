@@ -43,6 +43,7 @@ export class JobStore {
       device: device.name,
       kind: recordedText(device.kind),
       tool: recordedText(tool.name),
+      writes: tool.risk !== 'read-only',
     };
     try {
       await job.deleteMany({ where: { deadline: { lt: new Date(Date.now() - KEPT_FOR_MS) } } });
@@ -54,7 +55,9 @@ export class JobStore {
     }
   }
 
-  end(result: CallResult): Promise<void> {
+  /** A job whose link was lost runs on, until its bench reports or its deadline passes. */
+  async end(result: CallResult): Promise<void> {
+    if (result.error && result.unanswered) return;
     const [outcome, text] = result.error ? [result.error.code, result.error.message] : ['ok', result.value];
     return this.record(result.callId, result.target?.bench.name, outcome, text);
   }

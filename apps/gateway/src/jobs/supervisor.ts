@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Cancellation, type CallControl } from '#contracts/cancellation';
 import type { Progress } from '#contracts/tools';
+import { matchesPattern } from '#rules/patterns';
 import type { Target } from '../catalog/catalog.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import { GatewayConfig } from '../config.js';
@@ -33,6 +34,9 @@ interface Supervised extends DispatchedCall {
 @Injectable()
 export class Supervisor implements OnModuleDestroy {
   private readonly calls = new Map<string, Supervised>();
+  private readonly adopted = new Set<
+    DispatchedCall & { cancellation: Cancellation; isRunning: () => boolean }
+  >();
   private readonly timer = setInterval(() => this.review(), REVIEW_EVERY_MS).unref();
 
   constructor(
@@ -68,6 +72,11 @@ export class Supervisor implements OnModuleDestroy {
     });
   }
 
+  /** For a call whose answer will not come this way. */
+  adopt(call: DispatchedCall, cancellation: Cancellation, isRunning: () => boolean): void {
+    this.adopted.add({ ...call, cancellation, isRunning });
+  }
+
   progressOf(id: string): Progress | undefined {
     return this.calls.get(id)?.progress;
   }
@@ -77,6 +86,10 @@ export class Supervisor implements OnModuleDestroy {
   }
 
   private review(): void {
+    for (const call of this.adopted) {
+      if (!call.isRunning()) this.adopted.delete(call);
+      else if (!this.isStillAllowed(call)) call.cancellation.interrupt();
+    }
     if (this.calls.size === 0) return;
     // Access that cannot be checked is no ground for starting anything.
     if (!this.mirror.fresh)
@@ -84,12 +97,13 @@ export class Supervisor implements OnModuleDestroy {
     const slowSince = Date.now() - this.config.settings.BENCHGATE_JOB_AFTER_MS;
     for (const call of this.calls.values()) {
       if (!this.isStillAllowed(call)) call.cancellation.interrupt();
-      if (call.startedAt < slowSince) call.stored ??= this.makeJob(call);
+      if (call.startedAt < slowSince && canFollowJobs(call.caller)) call.stored ??= this.makeJob(call);
     }
   }
 
-  private isStillAllowed({ caller, target }: Supervised): boolean {
-    const current = this.credentials.ifStillWorking(caller);
+  /** A credential that merely expires cuts nothing off. */
+  private isStillAllowed({ caller, target }: DispatchedCall): boolean {
+    const current = this.credentials.ifNotRevoked(caller);
     return current !== undefined && this.policy.decide(current, this.resolver.latest(target)).allowed;
   }
 
@@ -107,4 +121,9 @@ export class Supervisor implements OnModuleDestroy {
     });
     return true;
   }
+}
+
+/** A JWT covers only the tools named. Without get_job, its caller goes on waiting. */
+function canFollowJobs({ credential }: Caller): boolean {
+  return !credential.boughtWith || credential.tools.some((pattern) => matchesPattern(pattern, 'get_job'));
 }

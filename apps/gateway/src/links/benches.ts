@@ -8,6 +8,7 @@ import { EventBus } from '../events/event-bus.js';
 import { Database } from '../storage/database.js';
 import type { Bench as BenchRow, Prisma } from '../storage/generated/client.js';
 import { Mirror } from '../storage/mirror.js';
+import { catalogChanges } from './catalog-changes.js';
 
 /** A bench with what it last published, which stays while it is offline. */
 export type Bench = BenchRow & BenchCatalog & { overrides: Overrides };
@@ -61,7 +62,12 @@ export class Benches {
 
   async publish(id: string, published: BenchCatalog): Promise<void> {
     const catalog = JSON.stringify(published);
-    if (this.withId(id)?.catalog !== catalog) await this.update(id, { catalog });
+    const before = this.withId(id);
+    if (!before || before.catalog === catalog) return;
+    const changes = catalogChanges(before, published);
+    await this.update(id, { catalog });
+    if (Object.keys(changes).length > 0)
+      this.audit.note({ via: 'edge' }, 'configure_bench', { bench: before.name, args: changes });
   }
 
   async quarantine({ id, name }: Bench, reason: string): Promise<void> {

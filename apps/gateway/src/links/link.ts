@@ -15,7 +15,7 @@ import {
 
 import { within } from '#contracts/within';
 
-import { nextEntryId } from '../audit/entry-id.js';
+import { nextEntryId } from '#contracts/entry-id';
 
 const OPEN_CALLS = 10_000;
 const OPEN_CHARACTERS = 64 * 1024 * 1024;
@@ -50,6 +50,8 @@ export class Link extends EventEmitter<LinkEvents> {
   closed = false;
   /** Calls made before this entry id are settled as another link's, so none of them may go out on this one. */
   firstCallId?: string;
+  /** Calls from earlier links that are still running. */
+  strays = new Set<string>();
   private readonly calls = new Map<string, OpenCall>();
   private openCharacters = 0;
   private readonly watchdog: NodeJS.Timeout;
@@ -85,7 +87,8 @@ export class Link extends EventEmitter<LinkEvents> {
     return this.writer.next();
   }
 
-  welcome(protocol: number): void {
+  welcome(protocol: number, { runningCalls }: Hello): void {
+    this.strays = new Set(runningCalls);
     this.firstCallId = nextEntryId(Date.now());
     this.watchdog.refresh();
     this.nextFrame().welcome = { protocol, now: Date.now(), silenceLimitMs: this.silenceLimitMs };
@@ -149,6 +152,7 @@ export class Link extends EventEmitter<LinkEvents> {
       this.emit('report', report);
       for (const outcome of report.outcomes) {
         const call = this.take(outcome.callId);
+        this.strays.delete(outcome.callId);
         if (call) call.resolve(outcome);
         else this.emit('lateOutcome', outcome);
       }

@@ -59,6 +59,11 @@ export class Links {
     return presence?.published ? presence : undefined;
   }
 
+  /** Even before its catalogue is stored, which takes the database. */
+  anyPresence(benchId: string): Presence | undefined {
+    return this.presences.get(benchId);
+  }
+
   /** The link on which to call a bench now. */
   linkTo(bench: Bench): Link {
     if (bench.quarantine)
@@ -121,13 +126,14 @@ export class Links {
       log.info({ bench: bench.name }, `Link ended: ${reason}`);
       this.events.emit('benchLinkChanged', bench.id);
     });
-    link.welcome(protocol);
+    link.welcome(protocol, hello);
     link.nextFrame().jwks = JSON.stringify(this.signingKeys.jwks);
     link.on('lateOutcome', (outcome) => this.events.emit('lateOutcome', bench.name, outcome));
     new ReportKeeper(link, bench, hello, this.records);
     this.storeCatalogs(bench, presence);
     log.info({ bench: bench.name, version: hello.version }, 'Linked');
     this.reconcile(bench.id);
+    this.events.emit('benchLinked', bench.id);
   }
 
   /** Only the newest catalogue matters. One that the database did not take is tried again at the next ping. */

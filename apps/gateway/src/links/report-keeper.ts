@@ -5,7 +5,7 @@ import { recordedText } from '#contracts/recorded-text';
 import type { AuditHistory } from '../audit/audit-history.js';
 import type { AuditLog } from '../audit/audit-log.js';
 import type { AuditWriter } from '../audit/audit-writer.js';
-import { isEntryId } from '../audit/entry-id.js';
+import { isEntryId } from '#contracts/entry-id';
 import { log } from '../log.js';
 import type { Database } from '../storage/database.js';
 import type { Bench } from './benches.js';

@@ -49,7 +49,8 @@ export class Groups {
     });
   }
 
-  setMembership(group: string, userName: string, member: boolean): Promise<void> {
+  /** Resolves with whether the role's default access still applies to the user. */
+  setMembership(group: string, userName: string, member: boolean): Promise<boolean> {
     return this.mirror.change(async (transaction) => {
       await assertGroupExists(transaction, group);
       const user = await userNamed(transaction, userName);
@@ -57,10 +58,9 @@ export class Groups {
       const allowances = member
         ? await transaction.policy.count({ where: { group, effect: 'allow', removedAt: null } })
         : 0;
-      await transaction.user.update({
-        where: { id: user.id },
-        data: { groups, roleDefault: user.roleDefault && allowances === 0 },
-      });
+      const roleDefault = user.roleDefault && allowances === 0;
+      await transaction.user.update({ where: { id: user.id }, data: { groups, roleDefault } });
+      return roleDefault;
     });
   }
 }

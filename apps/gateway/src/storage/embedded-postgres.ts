@@ -45,7 +45,7 @@ function lockFolder(dataDir: string): DatabaseSync {
   } catch {
     throw new BenchgateError(
       'invalid_config',
-      `Another gateway is using ${dataDir}. Stop it, or choose another --data-dir.`,
+      `Another gateway is using ${dataDir}, and its embedded database takes one process at a time. Stop it first; a second gateway needs its own --data-dir.`,
     );
   }
 }

@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Cancellation } from '#contracts/cancellation';
+import { isEntryId } from '#contracts/entry-id';
+import { AuditHistory } from '../audit/audit-history.js';
+import { Catalog } from '../catalog/catalog.js';
+import { EventBus } from '../events/event-bus.js';
+import { Credentials } from '../identity/credentials.js';
+import { Benches } from '../links/benches.js';
+import { Links, type Presence } from '../links/links.js';
+import { Supervisor } from './supervisor.js';
+
+const RETRY_MS = 500;
+
+/** Calls that outlived their link or their gateway. The history says whose they are, so P6 still reaches them. */
+@Injectable()
+export class StrayCalls {
+  constructor(
+    events: EventBus,
+    links: Links,
+    private readonly benches: Benches,
+    private readonly history: AuditHistory,
+    private readonly credentials: Credentials,
+    private readonly catalog: Catalog,
+    private readonly supervisor: Supervisor,
+  ) {
+    events.on('benchLinked', (id) => {
+      const presence = links.anyPresence(id);
+      if (presence && presence.link.strays.size > 0) void this.adoptWhenPossible(id, presence);
+    });
+  }
+
+  private async adoptWhenPossible(benchId: string, presence: Presence): Promise<void> {
+    while (!presence.link.closed) {
+      try {
+        return await this.adopt(benchId, presence);
+      } catch {
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+
+  private async adopt(benchId: string, { link }: Presence): Promise<void> {
+    const bench = this.benches.withId(benchId);
+    if (!bench) return;
+    for await (const entries of this.history.pages({
+      ids: [...link.strays].filter(isEntryId),
+      bench: bench.name,
+    })) {
+      for (const { id, token, device, tool } of entries) {
+        const caller = token === null ? undefined : this.credentials.callerWithToken(token);
+        const placed = this.catalog.devicesOn(bench).find((candidate) => candidate.device.name === device);
+        const target = placed?.targets.get(tool);
+        if (!caller || !target) continue;
+        const cancellation = new Cancellation();
+        cancellation.onInterrupt = () => link.nextFrame().interrupts.push(id);
+        this.supervisor.adopt(
+          { id, caller, target },
+          cancellation,
+          () => !link.closed && link.strays.has(id),
+        );
+      }
+    }
+  }
+}
