@@ -7,7 +7,7 @@ const GATEWAY_ORDER = [
   'links',
   'catalog',
   'reservations',
-  'jobs',
+  'jobs|webhooks',
   'calls',
   'features',
   'http',

@@ -101,5 +101,6 @@ it.each(CASES)(
         reachedBoard: both(expected.replace('?', '-'), '-yy'),
       });
     }
+    await lab.release({}, token);
   },
 );

@@ -35,6 +35,7 @@ beforeAll(async () => {
   const { tokens, passwords } = await gateway.local.seedUsers(
     [
       { user: 'admin', role: 'admin', tokens: { admin, unscoped: plain } },
+      { user: 'viewer', role: 'viewer', tokens: { viewer: plain } },
       { user: 'engineer', role: 'engineer', tokens: { engineer: admin } },
     ],
     { onlyIfNew: true },
@@ -53,6 +54,7 @@ function request(method: string, path: string, credential?: string, body?: objec
 
 const REFUSED: Record<string, string[]> = {
   user: [],
+  writer: ['viewer'],
   admin: ['unscoped', 'engineer', 'session'],
   'signed-in': ['admin'],
   person: ['admin'],

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
+import { decodeJwt } from 'jose';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { Command } from '../support/command.ts';
 import { fileScratch } from '../support/file-scratch.ts';
@@ -18,6 +19,7 @@ beforeAll(async () => {
   for (let n = 0; n < 25; n++) await lab.call('probe__echo', { n }, reader);
   await lab.call('probe__mark', {}, reader);
   await lab.call('probe__erase', { n: 1 });
+  await lab.release();
 });
 
 const list = async (flags: string, token?: string) =>
@@ -168,7 +170,9 @@ describe('audit verify', () => {
     const heads = join(lab.dataDir, 'audit-heads');
     const head = join(
       heads,
-      readdirSync(heads, { recursive: true }).find((name) => name.endsWith('.jwt')),
+      readdirSync(heads, { recursive: true }).find(
+        (name) => name.endsWith('.jwt') && decodeJwt(readFileSync(join(heads, name), 'utf8')).chain === 1,
+      ),
     );
     const genuine = readFileSync(head, 'utf8');
     writeFileSync(

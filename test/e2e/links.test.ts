@@ -101,6 +101,7 @@ describe('the handshake', () => {
 describe('a link', () => {
   it('is dropped by the gateway when the edge freezes, and comes back', async () => {
     const bench = await lab.addBench('frozen', [PROBE]);
+    await lab.reserve({ bench: 'frozen' });
     bench.edge.child.kill('SIGSTOP');
     const { error } = await lab.call('probe__mark', { n: 1, bench: 'frozen' });
     expect(error).toMatchObject({ code: 'outcome_unknown', message: expect.stringContaining(error.callId) });
@@ -168,6 +169,7 @@ describe('P8', () => {
     const [empty, twin] = [await lab.addBench('empty-a', [PROBE]), await lab.addBench('empty-b', [PROBE])];
     const token = await lab.service('narrow', { benches: ['empty-*'] });
     await lab.call('probe__retire_all', { bench: empty.name }, token);
+    await lab.release({}, token);
     await expect.poll(async () => (await empty.status()).devices[0].tools).toEqual([]);
     expect((await lab.call('probe__mark', { n: 1 }, token)).error.code).toBe('ambiguous_target');
     expect(twin.marks()).toEqual([]);

@@ -46,6 +46,7 @@ it('lets an AI read everything in one room, write on one bench, and never erase'
   expect(await reach(token)).toEqual({ 'b12-1': 'echo,mark', 'b12-2': 'echo' });
   expect((await lab.call('probe__mark', { n: 1, bench: 'b12-1' }, token)).result).toBe(1);
   expect((await lab.call('probe__mark', { n: 1, bench: 'b12-2' }, token)).error.code).toBe('forbidden');
+  await lab.release({}, token);
   expect((await lab.call('probe__mark', { n: 1 }, token)).error.message).toMatch(
     /one of: b12-1\/probe, b12-2\/probe\.$/,
   );

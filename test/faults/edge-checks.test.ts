@@ -124,7 +124,63 @@ describe('P3: the edge', () => {
     await bench.edge.stop('SIGKILL');
     bench.launch();
     await until('the new link', () => gateway.links > 1);
+    expect(await attempt(call.grant)).toEqual(['device_reset', 0]);
     await sendAgain();
     expect(bench.marks().filter((mark) => mark === n)).toHaveLength(1);
+  });
+});
+
+describe('P4: the edge', () => {
+  const handOver = (id: string, changes = {}) => gateway.order({ hold: { ...gateway.hold, id, ...changes } });
+
+  it('refuses a call that was delayed past a handover, even if the same user holds the bench again', async () => {
+    const delayed = await gateway.grant();
+    await handOver('second');
+    expect(await attempt(delayed)).toEqual(['hold_ended', 0]);
+    expect(await attempt(gateway.grant({ hold_id: 'first' }))).toEqual(['hold_ended', 0]);
+    expect(await attempt(gateway.grant())).toEqual(['ok', 1]);
+  });
+
+  it("refuses a write without a hold, and another's read while the bench is held", async () => {
+    expect(await attempt(gateway.grant({ hold_id: undefined }))).toEqual(['hold_ended', 0]);
+    const read = async (sub: string) => {
+      const grant = await gateway.grant({ sub, hold_id: undefined, tools_allow: ['probe/count'] });
+      return (await gateway.call({ grant, tool: 'count', arguments: '{"to":0}' })).code;
+    };
+    expect([await read('another'), await read('someone')]).toEqual(['hold_ended', 'ok']);
+  });
+
+  it("ends a hold at its time by the gateway's clock, unless it has stored an extension", async () => {
+    await handOver('third', { endsAt: gateway.now() + 1500 });
+    await handOver('third', { endsAt: gateway.now() + 4000 });
+    const grant = await gateway.grant();
+    await sleep(1700);
+    expect(await attempt(grant)).toEqual(['ok', 1]);
+    await until('the end', () => !gateway.status.hold);
+    expect(await attempt(grant)).toEqual(['hold_ended', 0]);
+  });
+});
+
+describe('P9: the edge', () => {
+  const stop = (untilResumed: boolean) =>
+    gateway.order({ stop: { id: randomUUID(), by: 'someone', untilResumed } });
+
+  it('refuses a write that was delayed past a Stop', async () => {
+    await gateway.order({ hold: { ...gateway.hold, id: 'stopped' } });
+    const delayed = await gateway.grant();
+    await stop(false);
+    expect(await attempt(delayed)).toEqual(['hold_ended', 0]);
+    expect(await attempt(gateway.grant())).toEqual(['ok', 1]);
+  });
+
+  it('is not resumed by someone who has not seen the latest Stop', async () => {
+    await stop(true);
+    const seen = gateway.status.generation;
+    await stop(true);
+    await gateway.order({ resumeGeneration: seen });
+    expect(await attempt(gateway.grant())).toEqual(['bench_stopped', 0]);
+    await gateway.order({ resumeGeneration: gateway.status.generation });
+    expect(await attempt(gateway.grant())).toEqual(['device_reset', 0]);
+    expect(await attempt(gateway.grant())).toEqual(['ok', 1]);
   });
 });

@@ -23,6 +23,7 @@ const serving = () => until('the bench to serve', async () => (await lab.call('p
 
 /** One call that is running on the board, and one that waits behind it. */
 async function midCall(ms: number) {
+  await serving();
   const [running, queued] = [++lastMark, ++lastMark];
   const answers = [mark(running, ms)];
   await until('the first call', () => bench.marks().includes(running));
@@ -125,7 +126,6 @@ describe('P3', () => {
   });
 
   it('an edge that lost its journal records a gap, and vouches for nothing', async () => {
-    await serving();
     const { running, answers } = await midCall(20_000);
     await bench.edge.stop('SIGKILL');
     await answers;

@@ -105,6 +105,7 @@ describe.each(WAYS)('P6: access that is $name on another replica', ({ name, ends
     const answer = await queued;
     await expect.poll(() => lab.outcomeOf(answer.callId ?? answer.error.callId)).toBe('cancelled');
     expect(bench.marks()).toEqual([]);
+    await lab.rest('POST /reservations/force-release', { bench: 'lab-1', reason: 'done' });
   });
 });
 

@@ -3,8 +3,14 @@ import { Scratch } from '../support/scratch.ts';
 import { calls } from './calls.ts';
 import { history } from './history.ts';
 import { policies } from './policies.ts';
+import { reservations } from './reservations.ts';
 
-const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = { calls, policies, history };
+const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
+  calls,
+  policies,
+  history,
+  reservations,
+};
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
 console.log(`${availableParallelism()} cores of ${cpus()[0].model}, Node ${process.version}`);

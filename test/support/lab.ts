@@ -9,6 +9,9 @@ export const COUNTERS = { name: 'counters', app: `${ROOT}examples/apps/counters`
 /** An app with slow, stuck, dangerous and talkative tools. */
 export const PROBE = { name: 'probe', app: `${ROOT}test/support/probe-app`, simulate: true };
 
+/** A step of a safe state that shows in `marks`. */
+export const safeMark = (n: number, more = {}) => ({ tool: 'mark', args: { n, ...more } });
+
 export const PASSWORD = 'correct horse battery';
 
 export function headersFor(credential: string): Record<string, string> {
@@ -120,6 +123,24 @@ export class Lab {
     return (await this.rest('POST /tokens', { name: 'test', user, ...scope })).token;
   }
 
+  /** What `reserve_bench` gives, or `{ error }`. */
+  reserve(request: object, token?: string): Promise<any> {
+    return this.rest('POST /reservations', request, token);
+  }
+
+  release(which: object = {}, token?: string): Promise<any> {
+    return this.rest('POST /reservations/release', which, token);
+  }
+
+  async reservation(id: string, token?: string, query = ''): Promise<any> {
+    return this.rest(`GET /reservations/${id}?${query}`, undefined, token);
+  }
+
+  /** `ok` or the error's code. */
+  async codeOf(tool: string, args: object = {}, token?: string): Promise<string> {
+    return (await this.call(tool, args, token)).error?.code ?? 'ok';
+  }
+
   async history(limit = 10_000): Promise<any[]> {
     return (await this.rest(`GET /audit?limit=${limit}`)).entries;
   }
@@ -190,6 +211,11 @@ export class TestBench {
         throw new Error(facts.join('\n'), { cause });
       },
     );
+  }
+
+  appProcesses(): number {
+    const { pid } = this.edge.child;
+    return readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).length;
   }
 
   /** Everything that changed the simulated boards, by their own account. */

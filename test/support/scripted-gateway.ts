@@ -3,7 +3,14 @@ import { promisify } from 'node:util';
 import { Server, ServerCredentials } from '@grpc/grpc-js';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { encodeJoinToken } from '#contracts/join-token';
-import { EdgeServiceService, LINK_SERVER_NAME, LinkResponse, type Call, type Outcome } from '#contracts/link';
+import {
+  EdgeServiceService,
+  LINK_SERVER_NAME,
+  LinkResponse,
+  type Call,
+  type HoldStatus,
+  type Outcome,
+} from '#contracts/link';
 import { ALWAYS, CertificateAuthority } from '../../apps/gateway/src/identity/certificate-authority.ts';
 import { until, type Scratch } from './scratch.ts';
 
@@ -16,6 +23,9 @@ export class ScriptedGateway {
   joinToken = '';
   address = '';
   links = 0;
+  status!: HoldStatus;
+  hold = { id: 'first', user: 'someone', endsAt: this.now() + 3_600_000 };
+  private orders = 0;
   private stream: any;
   private keys: any;
 
@@ -57,6 +67,8 @@ export class ScriptedGateway {
       tools_allow: ['probe/mark'],
       write_allow: true,
       danger_allow: false,
+      generation: this.status.generation,
+      hold_id: this.status.hold?.id,
       ...claims,
     })
       .setProtectedHeader({ alg: 'EdDSA', typ: 'benchgate-grant+jwt', kid: 'k', ...header })
@@ -65,6 +77,13 @@ export class ScriptedGateway {
 
   send(frame: object): void {
     this.stream.write(LinkResponse.create(frame));
+  }
+
+  /** Resolves once the edge has done all that the order takes. */
+  async order(order: object): Promise<void> {
+    const number = ++this.orders;
+    this.send({ orders: [{ ...order, number }] });
+    await until('the order', () => this.status?.order >= number && !this.status.busy);
   }
 
   async call(changes: Partial<Call>): Promise<Outcome> {
@@ -84,9 +103,10 @@ export class ScriptedGateway {
     this.stream = stream;
     this.send({ challenge: { nonce: 'nonce' } });
     stream.on('end', () => stream.end());
-    stream.on('data', ({ hello, catalog, reports, ping }) => {
+    stream.on('data', ({ hello, catalog, reports, status, ping }) => {
       if (hello) this.send({ welcome: { protocol: 1, now: this.now(), silenceLimitMs: 10_000 }, jwks });
-      if (catalog) this.links++;
+      if (status) this.status = status;
+      if (catalog) void this.order({ hold: this.hold }).then(() => this.links++);
       if (ping) this.send({ pong: { sent: ping.sent, now: this.now() } });
       this.outcomes.push(...reports.flatMap(({ outcomes }) => outcomes));
     });

@@ -8,9 +8,12 @@ import { addGroupCommands } from './client/group-commands.js';
 import { printFailure } from './client/output.js';
 import { addOverrideCommands } from './client/override-commands.js';
 import { addPolicyCommands } from './client/policy-commands.js';
+import { addReservationCommands } from './client/reservation-commands.js';
+import { addStopCommands } from './client/stop-commands.js';
 import { addTokenCommands } from './client/token-commands.js';
 import { addToolCommands } from './client/tool-commands.js';
 import { addUserCommands } from './client/user-commands.js';
+import { addWebhookCommands } from './client/webhook-commands.js';
 import { addServerCommands } from './servers/server-commands.js';
 
 export async function run(): Promise<void> {
@@ -22,6 +25,8 @@ export async function run(): Promise<void> {
   program.commandsGroup('Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN):');
   for (const add of [
     addToolCommands,
+    addStopCommands,
+    addReservationCommands,
     addBenchCommands,
     addUserCommands,
     addGroupCommands,
@@ -29,6 +34,7 @@ export async function run(): Promise<void> {
     addPolicyCommands,
     addOverrideCommands,
     addConfirmationCommands,
+    addWebhookCommands,
     addAuditCommands,
   ])
     add(program);

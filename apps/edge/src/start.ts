@@ -1,27 +1,23 @@
-import { resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BenchgateError } from '#contracts/errors';
 import { createLogger } from '#contracts/log';
 import { readBenchFile } from './config/bench-file.js';
 import { Bench } from './devices/bench.js';
-import { Admission } from './executor/admit.js';
-import { DirectCalls } from './executor/direct-calls.js';
-import { Executor } from './executor/execute.js';
-import { enrolledIdentity } from './link/enrol.js';
-import { GatewayClock } from './link/gateway-clock.js';
-import { Uplink } from './link/uplink.js';
+import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
+import { runEdge, type EdgeOptions, type RunningEdge } from './run-edge.js';
 import { EdgeState } from './state/edge-state.js';
-import { Journal } from './state/journal.js';
 
-export interface EdgeOptions {
-  dataDir: string;
-  join?: string;
-  /** The gateway's link address, if it is no longer the one in the join token. */
-  gateway?: string;
-}
+export type { EdgeOptions, LocalAnswer };
+
+const POLL_MS = 20;
+/** A running edge takes a request well within this. */
+const TAKEN_WITHIN_MS = 500;
+const STARTED_WITHIN_MS = 40_000;
+const ANSWERED_WITHIN_MS = 300_000;
 
 export interface PreparedEdge {
   benchName: string;
-  /** Resolves once the devices have had their first start. The link follows when the gateway can be reached. */
-  start(options: EdgeOptions): Promise<{ close(): Promise<void> }>;
+  start(options: EdgeOptions): Promise<RunningEdge>;
 }
 
 /** Checks bench.yaml and the files that it names. Nothing is stored, dialled or opened until `start`. */
@@ -29,28 +25,39 @@ export async function prepareEdge(configPath: string): Promise<PreparedEdge> {
   const config = await readBenchFile(configPath);
   const log = createLogger(config.name);
   const bench = await Bench.load(config, log);
+  return { benchName: config.name, start: (options) => runEdge({ bench, configPath, log }, options) };
+}
 
-  async function start({ dataDir, join, gateway }: EdgeOptions): Promise<{ close(): Promise<void> }> {
-    const state = new EdgeState(dataDir);
-    const journal = new Journal(resolve(dataDir, 'journal.jsonl'), log, {
-      mustExist: state.get('identity') !== undefined,
-    });
-    const identity = await enrolledIdentity(state, { benchName: config.name, join, address: gateway });
-    const clock = new GatewayClock();
-    const admission = new Admission(identity, clock);
-    const calls = new DirectCalls(admission, new Executor(bench, journal), journal, clock, log);
-    const uplink = new Uplink({ identity, bench, journal, clock, admission, calls }, log);
-    await bench.start();
-    void uplink.run();
-    return {
-      async close() {
-        await uplink.stop();
-        await bench.close();
-        await journal.close();
-        state.close();
-      },
-    };
+export async function benchNameIn(configPath: string): Promise<string> {
+  return (await readBenchFile(configPath)).name;
+}
+
+/** Has the edge of this data folder carry out a request. If it is not running, this process stands in for it. */
+export async function askEdge(dataDir: string, request: LocalRequest): Promise<LocalAnswer> {
+  const requests = new LocalRequests(dataDir);
+  const id = requests.post(request);
+  const postedAt = performance.now();
+  for (;;) {
+    const answer = requests.collectAnswer(id);
+    if (answer) return answer;
+    const waited = performance.now() - postedAt;
+    const taken = requests.isTaken(id);
+    if (waited > (taken ? ANSWERED_WITHIN_MS : STARTED_WITHIN_MS))
+      throw new BenchgateError(
+        'unavailable',
+        'Its edge is running but does not answer. Kill the edge, and run this again.',
+      );
+    if (!taken && waited > TAKEN_WITHIN_MS) await standIn(dataDir);
+    await sleep(POLL_MS);
   }
+}
 
-  return { benchName: config.name, start };
+/** Does nothing while an edge that is starting, or frozen, has the folder. */
+async function standIn(dataDir: string): Promise<void> {
+  const state = await Promise.try(() => new EdgeState(dataDir)).catch(() => undefined);
+  if (!state) return;
+  const configPath = state.get('configPath');
+  state.close();
+  if (!configPath) throw new BenchgateError('not_found', 'No edge has joined a gateway from there.');
+  await (await (await prepareEdge(configPath)).start({ dataDir, withoutLink: true })).close();
 }

@@ -18,7 +18,7 @@ const TWO_TICKS_MS = 45;
 async function start(board: AppDeviceOptions['board'], packagePath = import.meta.dirname) {
   const device = await createAppDevice({ name: 'counters', packagePath, board, log: () => {} });
   onTestFinished(() => device.close());
-  await device.start(() => {});
+  await device.start({ changed() {}, wasReset() {}, isResuming: () => false });
   return {
     device,
     call: async (tool: string, args = {}) =>

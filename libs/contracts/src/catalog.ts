@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { LIMITS } from './limits.js';
 import { labelsSchema, nameSchema, patternsSchema } from './names.js';
+import { safeStepsSchema, toolStepsSchema } from './safe-state.js';
 import { DEVICE_STATES, RISKS, type DeviceDescriptor } from './tools.js';
 
 const jsonSchema = z.record(z.string(), z.unknown());
@@ -32,11 +33,13 @@ const deviceSchema: z.ZodType<PublishedDevice> = z.object({
       }),
     )
     .max(LIMITS.toolsPerDevice),
+  safeState: toolStepsSchema.optional(),
 });
 
 export const catalogSchema = z.object({
   labels: labelsSchema,
   notes: z.string(),
+  safeState: safeStepsSchema,
   devices: z.array(deviceSchema).max(LIMITS.devicesPerBench),
 });
 

@@ -10,6 +10,9 @@ export const grantClaimsSchema = z.object({
   /** The risk that the gateway authorised. It binds even if the tool has become riskier since. */
   write_allow: z.boolean(),
   danger_allow: z.boolean(),
+  generation: z.number(),
+  /** Absent for a read on a free bench. */
+  hold_id: z.string().optional(),
   /** Set when the grant covers one call alone. */
   call_id: z.string().optional(),
 });

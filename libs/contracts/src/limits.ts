@@ -1,7 +1,7 @@
 const KiB = 1024;
 const MiB = 1024 * KiB;
 
-/** Every limit that a user can meet. docs/promises.md explains them. */
+/** Limits that users can meet. docs/promises.md has them all. */
 export const LIMITS = {
   requestBytes: 1 * MiB,
   nestingDepth: 64,
@@ -20,6 +20,12 @@ export const LIMITS = {
   historyStreamsPerUser: 20,
   tokensPerUser: 1000,
   pendingConfirmationsPerUser: 100,
+  reservations: 20_000,
+  reservationsPerUser: 1000,
+  benchesPerReservation: 32,
+  guestsPerReservation: 50,
+  bookingDays: 90,
+  webhooks: 50,
   defaultToolTimeoutMs: 30_000,
   maxToolTimeoutMs: 60 * 60_000,
 } as const;

@@ -1,4 +1,5 @@
 import type { JsonObject } from './json.js';
+import type { ToolStep } from './safe-state.js';
 
 export const RISKS = ['read-only', 'write', 'dangerous'] as const;
 export type Risk = (typeof RISKS)[number];
@@ -13,7 +14,7 @@ export interface ToolDescriptor {
   timeoutMs: number;
 }
 
-export const DEVICE_STATES = ['starting', 'ready', 'unplugged', 'failed'] as const;
+export const DEVICE_STATES = ['starting', 'ready', 'unplugged', 'failed', 'hands_on'] as const;
 export type DeviceState = (typeof DEVICE_STATES)[number];
 
 export interface DeviceDescriptor {
@@ -29,6 +30,8 @@ export interface DeviceDescriptor {
   permissions: { bindings: boolean; script: boolean };
   /** Kept while the device is not ready, so that a call meant for it never resolves to its twin. */
   tools: ToolDescriptor[];
+  /** Empty if the device needs none; absent if nobody has said. */
+  safeState?: ToolStep[];
 }
 
 export interface Progress {

@@ -2,16 +2,26 @@ import type { CallControl } from '#contracts/cancellation';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { DeviceDescriptor } from '#contracts/tools';
 
+/** The edge, as a device sees it. */
+export interface DeviceHost {
+  /** The descriptor is a new one. */
+  changed(): void;
+  /** The hardware is no longer as its caller left it. Said before the device is ready again. */
+  wasReset(reason: string): void;
+  /** Whether the bench is held, so that a start should leave the hardware as it is. */
+  isResuming(): boolean;
+}
+
 /**
  * Anything on a bench that has tools. The edge has authorised and validated a call before it arrives here.
  * A write arrives alone; read-only calls may overlap each other.
  */
 export interface Device {
-  /** The same object until the next `onChange`. */
+  /** The same object until the next `changed`. */
   readonly descriptor: DeviceDescriptor;
 
   /** Resolves once the first attempt is ready or has failed. From then on the device recovers by itself. */
-  start(onChange: () => void): Promise<void>;
+  start(host: DeviceHost): Promise<void>;
 
   /**
    * Rejects with a `BenchgateError`: `device_unavailable` if nothing was run, `device_error` if the tool
@@ -19,8 +29,9 @@ export interface Device {
    */
   call(tool: string, args: JsonObject, control: CallControl): Promise<JsonText>;
 
-  /** A call has outlived its deadline. Stops whatever is running, and settles every open call promptly. */
-  abandon(): void;
+  /** Cuts off whatever is running, and settles every open call promptly. */
+  abandon(reason: string): void;
 
+  /** Lets go of the hardware. `start` may follow. */
   close(): Promise<void>;
 }

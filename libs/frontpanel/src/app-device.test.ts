@@ -3,6 +3,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, afterEach, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { QUIET_HOST } from '../test/quiet-host.ts';
 import { Cancellation } from '#contracts/cancellation';
 import type { Progress } from '#contracts/tools';
 import { Scratch } from '../test/scratch.js';
@@ -44,7 +45,7 @@ async function start(files: object = {}, options: Partial<AppDeviceOptions> = {}
     ...options,
   });
   onTestFinished(() => device.close());
-  await device.start(() => states.push(device.descriptor.state));
+  await device.start({ ...QUIET_HOST, changed: () => states.push(device.descriptor.state) });
   return {
     device,
     lines,
@@ -183,7 +184,7 @@ describe('failures', () => {
     const sent = run(`${TRIGGER} for (;;);`).catch((error) => error.code);
     await expect.poll(boardChanges).toBe(1);
     const unsent = run(TRIGGER).catch((error) => error.code);
-    device.abandon();
+    device.abandon('a call outlived its deadline');
     expect([await sent, await unsent]).toEqual(['outcome_unknown', 'device_unavailable']);
     await reaches('ready');
     expect([isRunning(pid), boardChanges()]).toEqual([false, 1]);
@@ -210,7 +211,7 @@ describe('failures', () => {
     const script = `
       const { createAppDevice } = await import('${built.href}');
       const device = await createAppDevice({ ...${JSON.stringify(options)}, log: console.log });
-      await device.start(() => {});
+      await device.start({ changed() {}, wasReset() {}, isResuming: () => false });
       process.on('SIGINT', () => device.call('run', { code: 'console.log("spinning"); for (;;);' }, { cancellation: {} }));
       console.log(await device.call('run', { code: 'return process.pid' }, { cancellation: {} }));`;
     const edge = spawn(process.execPath, ['--input-type=module', '-e', script], { detached: true });

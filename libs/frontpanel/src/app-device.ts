@@ -3,7 +3,7 @@ import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { DeviceDescriptor } from '#contracts/tools';
-import type { Device } from '#device/device';
+import type { Device, DeviceHost } from '#device/device';
 import { AppProcess } from './host/app-process.js';
 import type { Ending } from './ipc/messages.js';
 import { type AppPackage, readAppPackage } from './package/app-package.js';
@@ -31,12 +31,14 @@ export async function createAppDevice(options: AppDeviceOptions): Promise<Device
 class AppDevice implements Device {
   descriptor: DeviceDescriptor;
   private process?: AppProcess;
-  private onChange?: () => void;
-  private readonly firstAttempt = Promise.withResolvers<undefined>();
+  private host?: DeviceHost;
+  private firstAttempt = Promise.withResolvers<undefined>();
   private restartTimer?: NodeJS.Timeout;
   private restartDelayMs = FIRST_RESTART_MS;
   private readySince = Infinity;
   private closed = false;
+  /** Since the app was last ready. The board has then lost its design, and the app must set it up. */
+  private wasUnplugged = false;
 
   constructor(
     private readonly app: AppPackage,
@@ -51,12 +53,15 @@ class AppDevice implements Device {
       detail: app.declared?.leftOut ?? '',
       permissions: app.permissions,
       tools: app.declared?.tools ?? [],
+      safeState: app.safeState,
     };
   }
 
-  async start(onChange: () => void): Promise<void> {
-    if (this.closed) return;
-    this.onChange = onChange;
+  async start(host: DeviceHost): Promise<void> {
+    if (this.process) await this.process.exited;
+    this.closed = false;
+    this.host = host;
+    this.firstAttempt = Promise.withResolvers();
     this.launch();
     await this.firstAttempt.promise;
   }
@@ -68,26 +73,35 @@ class AppDevice implements Device {
     return Promise.reject(new BenchgateError('device_unavailable', `Nothing was run: ${name} is ${why}`));
   }
 
-  abandon(): void {
+  abandon(reason: string): void {
     if (this.descriptor.state !== 'ready') return;
-    this.process?.kill('The app was stopped because a call outlived its deadline.');
+    this.process?.kill(`The app was stopped because ${reason}.`);
   }
 
   async close(): Promise<void> {
     this.closed = true;
     clearTimeout(this.restartTimer);
+    this.descriptor = { ...this.descriptor, state: 'starting' };
     await this.process?.close();
   }
 
   private launch(): void {
     const { folder, main, simulation, declared } = this.app;
     this.readySince = Infinity;
+    const resuming = !this.wasUnplugged && (this.host?.isResuming() ?? false);
     try {
       this.process = new AppProcess({
-        launch: { folder, main, simulation, declaredNames: declared?.names, board: this.options.board },
+        launch: {
+          folder,
+          main,
+          simulation,
+          declaredNames: declared?.names,
+          board: this.options.board,
+          resuming,
+        },
         startTimeoutMs: START_TIMEOUT_MS,
         log: this.options.log,
-        onTools: (names) => this.publish(new Set(names)),
+        onTools: (names, kept) => this.publish(new Set(names), kept),
         onEnd: (ending) => this.recover(ending),
       });
     } catch (error) {
@@ -95,21 +109,26 @@ class AppDevice implements Device {
     }
   }
 
-  private publish(registered: Set<string>): void {
+  private publish(registered: Set<string>, keptState: boolean): void {
+    if (this.readySince === Infinity && !keptState)
+      this.host?.wasReset(this.wasUnplugged ? 'its board was unplugged.' : 'its app started afresh.');
+    this.wasUnplugged = false;
     this.readySince = Math.min(this.readySince, performance.now());
     const tools = this.app.declared?.tools.filter((tool) => registered.has(tool.name)) ?? [];
     this.describe({ state: 'ready', detail: '', tools });
   }
 
   private recover(ending: Ending): void {
+    this.wasUnplugged ||= ending.state === 'unplugged';
     if (performance.now() - this.readySince > STABLE_AFTER_MS) this.restartDelayMs = FIRST_RESTART_MS;
     const slowest = ending.state === 'unplugged' ? SLOWEST_REPLUG_CHECK_MS : SLOWEST_RESTART_MS;
     const delayMs = Math.min(this.restartDelayMs, slowest);
     this.restartDelayMs = delayMs * 2;
     // Two processes must never hold one board, so the wait starts when the old one is gone.
-    void Promise.resolve(this.process?.exited).then(() => {
-      if (!this.closed) this.restartTimer = setTimeout(() => this.launch(), delayMs);
-    });
+    if (!this.closed)
+      void Promise.resolve(this.process?.exited).then(() => {
+        if (!this.closed) this.restartTimer = setTimeout(() => this.launch(), delayMs);
+      });
     this.describe(ending);
   }
 
@@ -119,6 +138,6 @@ class AppDevice implements Device {
     const next = { ...this.descriptor, ...change, detail };
     if (this.closed || isDeepStrictEqual(next, this.descriptor)) return;
     this.descriptor = next;
-    this.onChange?.();
+    this.host?.changed();
   }
 }

@@ -61,5 +61,9 @@ export interface IMCP {
 declare global {
   /** `mcp` is undefined unless the manifest grants `permissions.mcp`. */
   var FrontPanelAPI: { readonly deviceManager: IDeviceManager; readonly mcp: IMCP | undefined };
-  var FrontPanelEnv: { readonly targetDeviceSerialNumbers: readonly [string] };
+  var FrontPanelEnv: {
+    readonly targetDeviceSerialNumbers: readonly [string];
+    /** The app is starting again on a held bench, and should leave the board as it is. */
+    readonly resuming: boolean;
+  };
 }

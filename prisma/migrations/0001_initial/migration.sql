@@ -70,6 +70,7 @@ CREATE TABLE tokens (
   id uuid PRIMARY KEY,
   user_id uuid NOT NULL REFERENCES users,
   parent_id uuid REFERENCES tokens,
+  reservation_id uuid,
   session boolean NOT NULL DEFAULT false,
   name text NOT NULL,
   hash text NOT NULL UNIQUE,
@@ -87,6 +88,7 @@ CREATE TABLE tokens (
 );
 CREATE INDEX ON tokens (user_id);
 CREATE INDEX ON tokens (parent_id);
+CREATE INDEX ON tokens (reservation_id) WHERE reservation_id IS NOT NULL;
 CREATE INDEX ON tokens (revision);
 CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE OF expires_at, revoked_at ON tokens
   FOR EACH ROW EXECUTE FUNCTION stamp_revision();
@@ -109,7 +111,7 @@ CREATE TABLE policies (
 CREATE INDEX ON policies (revision);
 CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE ON policies FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
-CREATE TYPE confirmation_state AS ENUM ('pending', 'accepted', 'refused', 'used');
+CREATE TYPE confirmation_state AS ENUM ('pending', 'accepted', 'refused', 'used', 'standing');
 
 CREATE TABLE confirmations (
   id uuid PRIMARY KEY,
@@ -122,6 +124,8 @@ CREATE TABLE confirmations (
   tool text NOT NULL,
   arguments text NOT NULL,
   call_hash text NOT NULL,
+  hold_id uuid NOT NULL,
+  tools text[] NOT NULL DEFAULT '{}',
   state confirmation_state NOT NULL DEFAULT 'pending',
   decided_by text,
   created_at timestamptz(3) NOT NULL DEFAULT now(),
@@ -154,6 +158,7 @@ CREATE TABLE benches (
   catalog text,
   denials jsonb NOT NULL DEFAULT '{}',
   quarantine text,
+  draining text,
   settled_at timestamptz(3) NOT NULL DEFAULT now(),
   last_instance text,
   removed_at timestamptz(3),
@@ -162,9 +167,88 @@ CREATE TABLE benches (
 CREATE UNIQUE INDEX ON benches (name) WHERE removed_at IS NULL;
 CREATE INDEX ON benches (revision);
 CREATE TRIGGER mirrored
-  BEFORE INSERT OR UPDATE OF name, join_hash, join_expires_at, public_key, catalog, denials, quarantine, removed_at
+  BEFORE INSERT OR UPDATE OF name, join_hash, join_expires_at, public_key, catalog, denials, quarantine, draining, removed_at
   ON benches
   FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+
+CREATE EXTENSION IF NOT EXISTS btree_gist;
+CREATE TYPE reservation_kind AS ENUM ('automatic', 'explicit', 'command', 'maintenance');
+CREATE TYPE reservation_state AS ENUM ('queued', 'booked', 'active', 'ended');
+
+CREATE TABLE reservations (
+  id uuid PRIMARY KEY,
+  kind reservation_kind NOT NULL,
+  state reservation_state NOT NULL,
+  user_id uuid NOT NULL REFERENCES users,
+  user_name text NOT NULL,
+  token_id uuid NOT NULL,
+  request_id text,
+  fingerprint text,
+  wanted_ids uuid[] NOT NULL,
+  selector jsonb,
+  count integer NOT NULL DEFAULT 1,
+  duration_ms double precision NOT NULL,
+  priority integer NOT NULL DEFAULT 1,
+  hands_on boolean NOT NULL DEFAULT false,
+  note text NOT NULL DEFAULT '',
+  guests text[] NOT NULL DEFAULT '{}',
+  holds jsonb NOT NULL DEFAULT '[]',
+  was_queued boolean NOT NULL DEFAULT false,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  starts_at timestamptz(3),
+  ends_at timestamptz(3),
+  patience_ms double precision,
+  idle_ms double precision,
+  lapses_at timestamptz(3),
+  end_reason text,
+  ended_by text,
+  revision bigint NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX ON reservations (user_id, request_id) WHERE request_id IS NOT NULL;
+CREATE INDEX ON reservations (state) WHERE state <> 'ended';
+CREATE INDEX ON reservations (revision);
+CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE ON reservations FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+
+-- When each bench is, was or will be held. Whatever a gateway believes, no two overlap.
+CREATE TABLE slots (
+  reservation_id uuid NOT NULL REFERENCES reservations,
+  bench_id uuid NOT NULL REFERENCES benches,
+  during tstzrange NOT NULL,
+  PRIMARY KEY (reservation_id, bench_id),
+  CONSTRAINT one_holder EXCLUDE USING gist (bench_id WITH =, during WITH &&)
+);
+
+CREATE FUNCTION copy_slots() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM slots WHERE reservation_id = NEW.id;
+  INSERT INTO slots SELECT NEW.id, "benchId", tstzrange(NEW.starts_at, NEW.ends_at)
+  FROM jsonb_to_recordset(NEW.holds) AS hold ("benchId" uuid);
+  RETURN NULL;
+END $$;
+CREATE TRIGGER slotted AFTER INSERT OR UPDATE OF holds, starts_at, ends_at ON reservations
+  FOR EACH ROW EXECUTE FUNCTION copy_slots();
+
+CREATE TABLE webhooks (
+  id uuid PRIMARY KEY,
+  origin text NOT NULL,
+  sealed text NOT NULL,
+  events text[] NOT NULL,
+  benches text[] NOT NULL
+);
+
+CREATE TABLE deliveries (
+  id uuid PRIMARY KEY,
+  webhook_id uuid NOT NULL REFERENCES webhooks ON DELETE CASCADE,
+  key text NOT NULL,
+  body text NOT NULL,
+  attempts integer NOT NULL DEFAULT 0,
+  due_at timestamptz(3),
+  result text,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  UNIQUE (webhook_id, key)
+);
+CREATE INDEX ON deliveries (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX ON deliveries (created_at);
 
 -- Every start of a gateway writes a hash chain of its own, so replicas never wait for each other.
 CREATE TABLE audit_chains (

@@ -13,6 +13,7 @@ async function mark({ n, ms }) {
 const tools = {
   mark,
   erase: mark,
+  soak: mark,
   echo: (args) => (args.ms ? sleep(args.ms, args) : args),
   voltage: ({ value }) => ({ value }),
   hang: () => new Promise(() => undefined),

@@ -89,8 +89,12 @@ export async function send(
   throw status >= 500 ? lostAnswer(method, strange) : new BenchgateError('unavailable', `${strange}.`);
 }
 
+export function gatewayUrl(): string {
+  return process.env.BENCHGATE_URL?.trim() || DEFAULT_URL;
+}
+
 function apiUrl(path: string): URL {
-  const base = process.env.BENCHGATE_URL?.trim() || DEFAULT_URL;
+  const base = gatewayUrl();
   const url = /^https?:\/\//i.test(base) ? URL.parse(`/api/v1${path}`, base) : null;
   if (url) return url;
   throw new BenchgateError(

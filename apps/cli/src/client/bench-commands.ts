@@ -2,16 +2,22 @@ import type { Command } from 'commander';
 import { api } from './api.js';
 import { clientCommand, segment } from './client-command.js';
 import { labelsText, table } from './output.js';
+import { localTime } from './reservation-text.js';
+import { addUpkeepCommands } from './upkeep-commands.js';
 
 interface Bench {
   name: string;
   state: string;
+  hold?: { user: string; endsAt: string };
+  waiting?: number;
+  stopped?: string;
+  draining?: string;
   labels: Record<string, string>;
-  devices: { name: string; state: string }[];
+  devices: { name: string; state: string; noSafeState?: boolean }[];
 }
 
 export function addBenchCommands(program: Command): void {
-  const bench = program.command('bench').description('add, list and remove benches');
+  const bench = program.command('bench').description('add, list, drain and remove benches');
 
   clientCommand(bench, {
     usage: 'add <name>',
@@ -27,13 +33,13 @@ export function addBenchCommands(program: Command): void {
     run: async () => (await api<{ benches: Bench[] }>('GET', '/benches', { limit: 10_000 })).benches,
     show: (benches) =>
       table(
-        ['BENCH', 'STATE', 'DEVICES', 'LABELS'],
-        benches.map(({ name, state, devices, labels }) => [
+        ['BENCH', 'STATE', 'HOLDER', 'WAITING', 'DEVICES', 'LABELS'],
+        benches.map(({ name, state, hold, waiting, stopped, draining, devices, labels }) => [
           name,
-          state,
-          devices
-            .map((device) => (device.state === 'ready' ? device.name : `${device.name} (${device.state})`))
-            .join(', '),
+          [state, stopped && 'stopped', draining !== undefined && 'drained'].filter(Boolean).join(', '),
+          hold && `${hold.user} until ${localTime(hold.endsAt)}`,
+          waiting,
+          devices.map(deviceText).join(', '),
           labelsText(labels),
         ]),
       ),
@@ -52,4 +58,11 @@ export function addBenchCommands(program: Command): void {
     run: ([name]) => api<{ bench: string }>('DELETE', `/benches/${segment(name)}/quarantine`),
     show: (cleared) => `${cleared.bench} is back in service.`,
   });
+
+  addUpkeepCommands(bench);
+}
+
+function deviceText({ name, state, noSafeState }: Bench['devices'][number]): string {
+  const remarks = [state !== 'ready' && state, noSafeState && 'no safe state'].filter(Boolean);
+  return remarks.length > 0 ? `${name} (${remarks.join(', ')})` : name;
 }

@@ -14,6 +14,8 @@ interface ClientCommand<Result, Flags> {
   run(args: string[], flags: Flags): Promise<Result>;
   /** What a person reads; `--json` prints the result itself. A command that prints as it goes has none. */
   show?(result: Result): string;
+  /** If this gives a code, the process ends with it and prints nothing. */
+  exitCode?(result: Result): number | undefined;
 }
 
 export function clientCommand<Result, Flags = object>(
@@ -33,6 +35,8 @@ export function clientCommand<Result, Flags = object>(
     const result = await (user === undefined
       ? run()
       : signedIn('/session', { user, password: await askPassword(`Password for ${user}:`) }, run));
+    const exitCode = declaration.exitCode?.(result);
+    if (exitCode !== undefined) process.exit(exitCode);
     if (declaration.show) console.log(printable(json ? JSON.stringify(result) : declaration.show(result)));
   });
 }

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { api } from './api.js';
 import { clientCommand, segment } from './client-command.js';
+import { list } from './flag-values.js';
 import { agrees } from './prompts.js';
 
 interface Confirmation {
@@ -12,6 +13,7 @@ interface Confirmation {
   serial: string;
   tool: string;
   arguments: unknown;
+  tools: string[];
   expiresAt: string;
 }
 
@@ -29,9 +31,13 @@ export function addConfirmationCommands(program: Command): void {
   clientCommand(confirmation, {
     usage: 'accept <id>',
     summary: 'let this exact call through once; needs --sign-in',
-    run: async ([id], flags) => {
+    flags: { '--tools <patterns>': ['instead, let them call these on that bench until the hold ends', list] },
+    run: async ([id], flags: { tools?: string[] }) => {
       // The id came from the caller, so the person sees what it really stands for first.
-      const accepted = await agrees(describe(await api<Confirmation>('GET', path(id))), 'Accept?');
+      const accepted = await agrees(
+        describe(await api<Confirmation>('GET', path(id))),
+        flags.tools ? `Accept every call of ${flags.tools.join(', ')} until the hold ends?` : 'Accept?',
+      );
       return api<Confirmation>(
         'POST',
         `${path(id)}/${accepted ? 'accept' : 'refuse'}`,
@@ -59,7 +65,9 @@ function describe({
   serial,
   tool,
   arguments: args,
+  tools,
   expiresAt,
 }: Confirmation): string {
-  return `${id}: ${state}, until ${expiresAt}\n  ${user} on ${bench}/${device} (serial ${serial})\n  ${tool} ${JSON.stringify(args)}`;
+  const until = state === 'standing' ? `for ${tools.join(', ')} until the hold ends` : `until ${expiresAt}`;
+  return `${id}: ${state}, ${until}\n  ${user} on ${bench}/${device} (serial ${serial})\n  ${tool} ${JSON.stringify(args)}`;
 }

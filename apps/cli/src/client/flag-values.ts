@@ -21,6 +21,13 @@ export function number(text: string): number {
   return Number(text);
 }
 
+/** In milliseconds. */
+export function duration(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined) throw new InvalidArgumentError('Give a duration such as 90s, 30m or 2h.');
+  return milliseconds;
+}
+
 export function onOrOff(text: string): boolean {
   if (!['on', 'off'].includes(text)) throw new InvalidArgumentError('Give on or off.');
   return text === 'on';

@@ -32,9 +32,14 @@ function cellText(cell: Cell): string {
   return text.length > CELL_CHARACTERS ? `${text.slice(0, CELL_CHARACTERS - 1)}…` : text;
 }
 
+/** For what is not the command's result. */
+export function tell(text: string): void {
+  console.error(printable(text));
+}
+
 export function printFailure(error: BenchgateError, json: boolean): void {
   if (json) console.log(JSON.stringify({ error: { code: error.code, message: error.message } }));
-  console.error(printable(error.text));
+  tell(error.text);
 }
 
 export function labelsText(labels: Record<string, string>): string {

@@ -4,7 +4,7 @@ import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
 import { assertExactNumbers, isJsonObject, type JsonObject } from '#contracts/json';
 import { api, isPassing } from './api.js';
 import { clientCommand, segment } from './client-command.js';
-import { table } from './output.js';
+import { table, tell } from './output.js';
 
 const PATIENCE_MS = 120_000;
 
@@ -30,11 +30,12 @@ export function addToolCommands(program: Command): void {
       if (flags.bench !== undefined && (args.bench ?? flags.bench) !== flags.bench) {
         throw new BenchgateError('invalid_arguments', '--bench and the arguments name different benches.');
       }
-      const { result, jobId } = await api<{ result?: unknown; jobId?: string }>(
+      const { result, jobId, notice } = await api<{ result?: unknown; jobId?: string; notice?: string }>(
         'POST',
         `/tools/${segment(tool)}`,
         { ...args, ...flags },
       );
+      if (notice) tell(notice);
       return jobId ? resultOfJob(jobId) : result;
     },
     show: (result) => JSON.stringify(result, null, 2),

@@ -23,14 +23,32 @@ export function addServerCommands(program: Command): void {
     async (flags: LabFlags) => (await import('./serve-lab.js')).serveGateway(flags),
   );
 
-  program
+  const edge = program
     .command('edge')
     .description("run a bench's agent")
-    .requiredOption(...CONFIG)
+    .option(...CONFIG)
     .option('--join <token>', 'the token from "benchgate bench add"; needed once')
     .option('--gateway <host:port>', 'where to dial, if the gateway has moved since')
     .option(...DATA_DIR)
-    .action(async (flags: { config: string }) => (await import('./serve-edge.js')).serveEdge(flags));
+    .configureHelp({ showGlobalOptions: true })
+    .action(async ({ config, ...flags }: { config?: string }): Promise<void> => {
+      if (config === undefined) return edge.error(`error: required option '${CONFIG[0]}' not specified`);
+      await (await import('./serve-edge.js')).serveEdge({ config, ...flags });
+    });
+
+  for (const [action, summary] of [
+    ['stop', "at a bench's PC: make it safe now, with or without a gateway; by default, every bench here"],
+    ['resume', "at a bench's PC: allow writes again after a Stop"],
+  ] as const) {
+    edge
+      .command(action)
+      .description(summary)
+      .option('--reason <text>', 'shown to its holder')
+      .option('--json', 'print the result as JSON')
+      .action(async (_, command: Command) =>
+        (await import('./ask-edges.js')).askEdges(action, command.optsWithGlobals()),
+      );
+  }
 
   program
     .command('recover <name>')

@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '#contracts/limits';
 import { labelsSchema, nameSchema, patternsSchema } from '#contracts/names';
+import { safeStepsSchema, toolStepsSchema } from '#contracts/safe-state';
 import { RISKS } from '#contracts/tools';
 import { readYamlFile } from '#rules/yaml-file';
 
@@ -22,6 +23,7 @@ function benchSchema(folder: string) {
       serial: z.string().trim().min(1).optional(),
       simulate: z.boolean().default(false),
       simulationLog: path.optional(),
+      safeState: orElse(toolStepsSchema.optional(), undefined),
       deny: orElse(patternsSchema, []),
       risk: orElse(z.record(z.string().trim(), z.string().toLowerCase().pipe(z.enum(RISKS))), {}),
     })
@@ -34,9 +36,18 @@ function benchSchema(folder: string) {
       name: nameSchema,
       labels: orElse(labelsSchema, {}),
       notes: orElse(z.string().max(10_000), ''),
+      safeState: orElse(safeStepsSchema, []),
       devices: orElse(z.array(device).max(LIMITS.devicesPerBench), []),
     })
-    .superRefine(({ devices }, context) => {
+    .superRefine(({ devices, safeState }, context) => {
+      safeState.forEach((step, index) => {
+        if ('device' in step && !devices.some(({ name }) => name === step.device))
+          context.addIssue({
+            code: 'custom',
+            path: ['safeState', index, 'device'],
+            message: `there is no device "${step.device}"`,
+          });
+      });
       for (const key of ['name', 'serial'] as const) {
         const values = devices.map((entry) => entry[key]);
         values.forEach((value, index) => {

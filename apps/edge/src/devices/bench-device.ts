@@ -1,60 +1,92 @@
 import type { PublishedDevice } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject } from '#contracts/json';
+import type { ToolStep } from '#contracts/safe-state';
 import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
-import type { Device } from '#device/device';
+import { within } from '#contracts/within';
+import type { Device, DeviceHost } from '#device/device';
 import { applyRisks, revocation, unmatchedPatterns } from '#rules/overrides';
+import { validatorFor } from '#rules/schemas';
 import { BENCH_ARGUMENT } from '#rules/tool-names';
 import type { DeviceConfig } from '../config/bench-file.js';
 import { DeviceQueue } from './device-queue.js';
 
 /** A device as bench.yaml narrows it, with the queue that every call to it goes through. */
 export class BenchDevice {
+  readonly name: string;
   readonly queue: DeviceQueue;
   descriptor: PublishedDevice;
   adminDeny?: string[];
+  /** Whether it may have been written to since it was last made safe. */
+  written = false;
   private tools?: Map<string, ToolDescriptor>;
+  private onReady?: () => void;
 
   constructor(
     readonly driver: Device,
     private readonly config: DeviceConfig,
   ) {
-    this.queue = new DeviceQueue(config.name, () => driver.abandon());
+    this.name = config.name;
+    this.queue = new DeviceQueue(config.name, () => driver.abandon('a call outlived its deadline'));
     this.descriptor = narrow(driver.descriptor, config);
   }
 
   /** The tool, if the manifest and the overrides let callers use it and the device can run it now. */
+  permittedTool(name: string): ToolDescriptor {
+    const revoked = revocation(this.descriptor, name, this.adminDeny);
+    if (revoked) throw new BenchgateError('forbidden', `The bench refused ${name}: ${revoked}.`);
+    return this.tool(name);
+  }
+
   tool(name: string): ToolDescriptor {
     const { state, detail, tools } = this.descriptor;
     this.tools ??= new Map(tools.map((tool) => [tool.name, tool]));
     const tool = this.tools.get(name);
-    if (!tool)
-      throw new BenchgateError('device_unavailable', `${this.config.name} does not offer "${name}" now.`);
-    const revoked = revocation(this.descriptor, name, this.adminDeny);
-    if (revoked) throw new BenchgateError('forbidden', `The bench refused ${name}: ${revoked}.`);
-    if (state !== 'ready') {
-      throw new BenchgateError(
-        'device_unavailable',
-        `${this.config.name} is ${state}, so nothing was run. ${detail}`.trim(),
-      );
-    }
-    return tool;
+    if (!tool) throw new BenchgateError('device_unavailable', `${this.name} does not offer "${name}" now.`);
+    if (state === 'ready') return tool;
+    throw new BenchgateError(
+      'device_unavailable',
+      `${this.name} is ${state}, so nothing was run. ${detail}`.trim(),
+    );
   }
 
-  start(onChange: () => void): Promise<void> {
-    return this.driver.start(() => {
-      this.descriptor = narrow(this.driver.descriptor, this.config);
-      this.tools = undefined;
-      onChange();
+  /** A mistake in a safe state should show now, and not when the safe state is needed. */
+  checkSafeStep({ tool: name, args }: ToolStep): void {
+    const tool = this.descriptor.tools.find((candidate) => candidate.name === name);
+    const problem = tool ? validatorFor(tool.inputSchema)(args) : 'it has no such tool';
+    if (problem)
+      throw new BenchgateError(
+        'invalid_config',
+        `safeState cannot call ${name} on ${this.name}: ${problem}.`,
+      );
+  }
+
+  start(host: DeviceHost): Promise<void> {
+    return this.driver.start({
+      ...host,
+      changed: () => {
+        this.descriptor = narrow(this.driver.descriptor, this.config);
+        this.tools = undefined;
+        if (this.descriptor.state === 'ready') this.onReady?.();
+        host.changed();
+      },
     });
   }
 
-  close(): Promise<void> {
+  /** Resolves with false when the time is up. */
+  async whenReady(waitMs: number): Promise<boolean> {
+    if (this.descriptor.state === 'ready') return true;
+    return within(waitMs, new Promise((resolve) => (this.onReady = () => resolve(true))), () => false);
+  }
+
+  letGo(): Promise<void> {
+    this.written = true;
+    this.descriptor = { ...this.descriptor, state: 'hands_on', detail: '' };
     return this.driver.close();
   }
 }
 
-function narrow(declared: DeviceDescriptor, { deny, risk }: DeviceConfig): PublishedDevice {
+function narrow(declared: DeviceDescriptor, { deny, risk, safeState }: DeviceConfig): PublishedDevice {
   const device = applyRisks(declared, risk);
   const clashing = device.tools.filter(
     ({ inputSchema: { properties } }) => isJsonObject(properties) && BENCH_ARGUMENT in properties,
@@ -71,6 +103,7 @@ function narrow(declared: DeviceDescriptor, { deny, risk }: DeviceConfig): Publi
   return {
     ...device,
     deny,
+    safeState: safeState ?? device.safeState,
     tools: device.tools.filter((tool) => !clashing.includes(tool)),
     detail: remarks.filter(Boolean).join(' '),
   };

@@ -2,12 +2,20 @@ import { EventEmitter } from 'node:events';
 import type { BenchCatalog, Overrides } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import type { Logger } from '#contracts/log';
+import type { SafeStep } from '#contracts/safe-state';
+import type { DeviceHost } from '#device/device';
 import type { BenchConfig } from '../config/bench-file.js';
+import type { HoldKeeper } from '../hold/hold-keeper.js';
 import { BenchDevice } from './bench-device.js';
 import { createDevice } from './create-device.js';
 
+type Keeper = Pick<HoldKeeper, 'inUse' | 'resuming' | 'deviceWasReset'>;
+
 /** The devices that this edge serves. */
 export class Bench extends EventEmitter<{ change: [] }> {
+  private keeper?: Keeper;
+  private running = false;
+
   private constructor(
     private readonly config: BenchConfig,
     private readonly devices: Map<string, BenchDevice>,
@@ -22,12 +30,27 @@ export class Bench extends EventEmitter<{ change: [] }> {
     for (const entry of config.devices) {
       devices.set(entry.name, new BenchDevice(await createDevice(config.name, entry, log), entry));
     }
+    for (const step of config.safeState) if ('device' in step) devices.get(step.device)?.checkSafeStep(step);
+    for (const device of devices.values())
+      for (const step of device.descriptor.safeState ?? []) device.checkSafeStep(step);
     return new Bench(config, devices, log);
   }
 
+  get name(): string {
+    return this.config.name;
+  }
+
+  get all(): BenchDevice[] {
+    return [...this.devices.values()];
+  }
+
+  get safeState(): SafeStep[] {
+    return this.config.safeState;
+  }
+
   get catalog(): BenchCatalog {
-    const { labels, notes } = this.config;
-    return { labels, notes, devices: [...this.devices.values()].map((device) => device.descriptor) };
+    const { labels, notes, safeState } = this.config;
+    return { labels, notes, safeState, devices: this.all.map((device) => device.descriptor) };
   }
 
   device(name: string): BenchDevice {
@@ -40,18 +63,38 @@ export class Bench extends EventEmitter<{ change: [] }> {
     for (const [name, device] of this.devices) device.adminDeny = overrides.get(name);
   }
 
-  async start(): Promise<void> {
-    const starts = this.devices.values().map((device) =>
-      device.start(() => {
-        const { name, state, detail } = device.descriptor;
-        this.log[detail ? 'warn' : 'info']({ device: name, state }, detail || `${name} is ${state}`);
-        this.emit('change');
-      }),
-    );
-    await Promise.all(starts);
+  async start(keeper: Keeper, { handsOn }: { handsOn: boolean }): Promise<void> {
+    this.keeper = keeper;
+    for (const device of this.all) device.written = keeper.inUse;
+    await (handsOn ? this.letGo() : this.takeBack());
+  }
+
+  /** Frees the hardware for a person, or for other software. */
+  async letGo(): Promise<void> {
+    this.running = false;
+    await Promise.all(this.all.map((device) => device.letGo()));
+    this.emit('change');
+  }
+
+  async takeBack(): Promise<void> {
+    if (this.running) return;
+    this.running = true;
+    await Promise.all(this.all.map((device) => device.start(this.hostOf(device))));
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.devices.values().map((device) => device.close()));
+    await Promise.all(this.all.map(({ driver }) => driver.close()));
+  }
+
+  private hostOf(device: BenchDevice): DeviceHost {
+    return {
+      changed: () => {
+        const { name, state, detail } = device.descriptor;
+        this.log[detail ? 'warn' : 'info']({ device: name, state }, detail || `${name} is ${state}`);
+        this.emit('change');
+      },
+      wasReset: (reason) => this.keeper?.deviceWasReset(device.name, reason),
+      isResuming: () => this.keeper?.resuming ?? false,
+    };
   }
 }

@@ -12,7 +12,10 @@ import { ReplayGuard } from './replay-guard.js';
 
 /** Calls from the gateway. Each is admitted, executed at most once, and ends as one outcome in the journal. */
 export class DirectCalls {
-  private readonly open = new Map<string, { cancellation: Cancellation; finished: Promise<void> }>();
+  private readonly open = new Map<
+    string,
+    { device: string; cancellation: Cancellation; finished: Promise<void> }
+  >();
   private readonly replays: ReplayGuard;
 
   constructor(
@@ -57,7 +60,7 @@ export class DirectCalls {
         finish(error.code, error.message);
       },
     );
-    this.open.set(call.id, { cancellation, finished });
+    this.open.set(call.id, { device: call.device, cancellation, finished });
   }
 
   cancel(id: string): void {
@@ -68,10 +71,18 @@ export class DirectCalls {
     this.open.get(id)?.cancellation.interrupt();
   }
 
-  /** Drops the calls that have not started, and resolves when the others have finished. */
-  async drain(): Promise<void> {
-    for (const { cancellation } of this.open.values()) cancellation.request();
-    await Promise.all(this.open.values().map(({ finished }) => finished));
+  /** Gives a way to ask which devices are still running one of these calls. */
+  interruptAll(): () => Set<string> {
+    const calls = [...this.open];
+    for (const [, { cancellation }] of calls) cancellation.interrupt();
+    return () => new Set(calls.filter(([id]) => this.open.has(id)).map(([, { device }]) => device));
+  }
+
+  /** Drops the calls that have not started, on one device or all, and resolves when the others have finished. */
+  async drain(device?: string): Promise<void> {
+    const calls = [...this.open.values()].filter((call) => (device ?? call.device) === call.device);
+    for (const { cancellation } of calls) cancellation.request();
+    await Promise.all(calls.map(({ finished }) => finished));
   }
 
   private async run(

@@ -6,7 +6,7 @@ import type { ToolDescriptor } from '#contracts/tools';
 import { assertValidArguments, validatorFor } from '#rules/schemas';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
-
+import type { HoldKeeper } from '../hold/hold-keeper.js';
 import type { Journal } from '../state/journal.js';
 import type { Authority } from './admit.js';
 
@@ -19,31 +19,50 @@ export interface DeviceCall extends CallControl {
   args: JsonObject;
 }
 
+/** For the safe state, which no caller's scope, override or hold limits, and which a full journal cannot stop. */
+export const OWN_AUTHORITY = Symbol('the edge itself');
+
 /** The edge's call path: the only code that lets a call reach a device. */
 export class Executor {
   constructor(
     private readonly bench: Bench,
+    private readonly keeper: HoldKeeper,
     private readonly journal: Journal,
   ) {}
 
-  execute(authority: Authority, call: DeviceCall): Promise<JsonText> {
-    assertInScope(authority, call);
+  execute(authority: Authority | typeof OWN_AUTHORITY, call: DeviceCall): Promise<JsonText> {
     const device = this.bench.device(call.device);
     return device.queue.run(this.check(authority, call, device), call.cancellation, async () => {
       // Anything may have changed while the call waited its turn.
       const tool = this.check(authority, call, device);
-      this.journal.start(call.id, tool.risk);
+      if (authority !== OWN_AUTHORITY) {
+        this.keeper.assertNoSurprise(authority, call.device);
+        this.journal.start(call.id, tool.risk);
+      }
+      device.written ||= tool.risk !== 'read-only';
       const result = await device.driver.call(tool.name, call.args, call);
       assertValidResult(tool, result);
       return result;
     });
   }
 
-  private check(authority: Authority, call: DeviceCall, device: BenchDevice): ToolDescriptor {
+  private check(
+    authority: Authority | typeof OWN_AUTHORITY,
+    call: DeviceCall,
+    device: BenchDevice,
+  ): ToolDescriptor {
     assertSameHardware(call, device);
-    const tool = device.tool(call.tool);
-    assertRiskGranted(authority, tool);
+    const tool =
+      authority === OWN_AUTHORITY ? device.tool(call.tool) : this.authorise(authority, call, device);
     assertValidArguments(tool.inputSchema, call.args);
+    return tool;
+  }
+
+  private authorise(authority: Authority, call: DeviceCall, device: BenchDevice): ToolDescriptor {
+    assertInScope(authority, call);
+    const tool = device.permittedTool(call.tool);
+    assertRiskGranted(authority, tool);
+    this.keeper.assertCurrent(authority, tool.risk);
     this.journal.assertWritable();
     return tool;
   }

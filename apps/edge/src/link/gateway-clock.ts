@@ -1,5 +1,7 @@
 /** The gateway's time, carried forward by a monotonic timer. A bench PC's own clock is never trusted. */
 export class GatewayClock {
+  /** False until a gateway has said what time it is. */
+  known = false;
   private offset = Date.now() - performance.now();
 
   now(): number {
@@ -7,6 +9,7 @@ export class GatewayClock {
   }
 
   set(gatewayTime: number): void {
+    this.known = true;
     this.offset = gatewayTime - performance.now();
   }
 

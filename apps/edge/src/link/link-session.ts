@@ -17,6 +17,7 @@ import { VERSION } from '#contracts/version';
 import type { Bench } from '../devices/bench.js';
 import type { Admission } from '../executor/admit.js';
 import type { DirectCalls } from '../executor/direct-calls.js';
+import type { HoldKeeper } from '../hold/hold-keeper.js';
 import type { Identity } from '../state/edge-state.js';
 import type { Journal } from '../state/journal.js';
 import { dial } from './dial.js';
@@ -27,12 +28,12 @@ const PINGS_PER_SILENCE_LIMIT = 4;
 
 export interface EdgeParts {
   identity: Identity;
-
   bench: Bench;
   journal: Journal;
   clock: GatewayClock;
   admission: Admission;
   calls: DirectCalls;
+  keeper: HoldKeeper;
 }
 
 /** One link to the gateway, from dialling until it ends. */
@@ -81,12 +82,13 @@ export class LinkSession {
   }
 
   private receive(frame: LinkResponse): void {
-    const { admission, bench, calls, clock, journal } = this.edge;
+    const { admission, bench, calls, clock, journal, keeper } = this.edge;
     this.watchdog.refresh();
     if (frame.challenge) this.greet(frame.challenge.nonce);
     if (frame.welcome) this.begin(frame.welcome);
     if (frame.jwks) admission.trust(frame.jwks);
     if (frame.overrides) bench.setOverrides(overridesSchema.parse(JSON.parse(frame.overrides)));
+    for (const order of frame.orders) keeper.obey(order);
     for (const call of frame.calls) {
       calls.receive(call, (progress) => this.sendProgress(call, progress));
       if (this.leaving) calls.cancel(call.id);
@@ -115,9 +117,10 @@ export class LinkSession {
   }
 
   private begin({ now, silenceLimitMs }: Welcome): void {
-    const { bench, calls, clock, journal } = this.edge;
+    const { bench, calls, clock, journal, keeper } = this.edge;
     clock.set(now);
     calls.linked(now);
+    keeper.linked();
     clearTimeout(this.watchdog);
     this.watchdog = setTimeout(() => this.end(`nothing heard for ${silenceLimitMs} ms`), silenceLimitMs);
     this.heartbeat = setInterval(() => this.ping(), silenceLimitMs / PINGS_PER_SILENCE_LIMIT);
@@ -125,13 +128,19 @@ export class LinkSession {
     for (const report of journal.unacknowledged()) this.sendReport(report);
     journal.on('report', this.sendReport);
     bench.on('change', this.sendCatalog);
+    keeper.on('status', this.sendStatus);
     this.ping();
     this.onWelcome();
   }
 
   private ping(): void {
+    this.sendStatus();
     this.writer.next().ping = { sent: performance.now() };
   }
+
+  private readonly sendStatus = (): void => {
+    this.writer.next().status = this.edge.keeper.status;
+  };
 
   private readonly sendCatalog = (): void => {
     const catalog = JSON.stringify(this.edge.bench.catalog);
@@ -156,6 +165,7 @@ export class LinkSession {
     clearInterval(this.heartbeat);
     this.edge.journal.off('report', this.sendReport);
     this.edge.bench.off('change', this.sendCatalog);
+    this.edge.keeper.off('status', this.sendStatus);
     this.stream.cancel();
     this.ending.resolve(reason);
   }

@@ -2,6 +2,8 @@ import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { BenchgateError, messageOf } from '#contracts/errors';
+import type { Hold } from '#contracts/link';
+import type { Boot } from './boot.js';
 
 const FORMAT_VERSION = 1;
 
@@ -16,7 +18,26 @@ export interface Identity {
   issuer: string;
 }
 
+export interface StoredHold {
+  generation: number;
+  hold?: Hold;
+  /** The PC's boot in which the devices were last running under the hold. */
+  boot?: Boot;
+  /** Why the safe state has yet to run, or to finish. */
+  owed?: string;
+  failure?: string;
+  /** Why writes are refused until a person resumes. */
+  stopped?: string;
+  lastStopId?: string;
+  /** The hold that ended last, which the gateway may still believe in. */
+  last?: { id: string; cause: string };
+  /** What the holder must hear before their next call, by device. */
+  untold: Record<string, string>;
+}
+
 interface Settings {
+  hold: StoredHold;
+  configPath: string;
   identity: Identity;
   joining: Pick<Identity, 'joinHash' | 'privateKey'>;
 }
@@ -35,6 +56,7 @@ export class EdgeState {
     try {
       this.database.exec('PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT');
     } catch (error) {
+      this.database.close();
       throw new BenchgateError(
         'invalid_config',
         `Cannot open ${this.path} (${messageOf(error)}). Is another edge running with this --data-dir?`,

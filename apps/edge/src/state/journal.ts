@@ -4,7 +4,7 @@ import { EventEmitter } from 'node:events';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import { LIMITS } from '#contracts/limits';
-import { Report, SLOW_CALL_MS, type Outcome } from '#contracts/link';
+import { Report, SLOW_CALL_MS, type Intent, type Outcome } from '#contracts/link';
 import type { Logger } from '#contracts/log';
 import { recordedText } from '#contracts/recorded-text';
 import type { Risk } from '#contracts/tools';
@@ -74,6 +74,12 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     this.assertWritable();
   }
 
+  /** For an action of which the gateway has no record yet. It goes ahead even if this cannot be written. */
+  intend(intent: Intent): void {
+    this.gathering.next().intents.push(intent);
+    this.commitNow();
+  }
+
   /** With `moreComing`, the report waits a millisecond for the outcomes of the calls behind this one. */
   finish(outcome: Outcome, moreComing = false): void {
     this.gathering.next(outcome.text.length, { linger: moreComing }).outcomes.push(outcome);
@@ -132,7 +138,10 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     const outcomes = report.outcomes.map((outcome) =>
       outcome.durationMs >= SLOW_CALL_MS ? outcome : { ...outcome, text: recordedText(outcome.text) },
     );
-    this.record({ report: { ...report, outcomes, resent: true } });
+    this.record(
+      { report: { ...report, outcomes, resent: true } },
+      report.intents.some(({ risk }) => risk === 'dangerous'),
+    );
     // Even if the disk failed: the gateway can still record what happened.
     this.emit('report', report);
   }
@@ -152,6 +161,7 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     if (instances) this.instances = instances;
     if (started) this.started.add(started);
     if (report) {
+      for (const { callId } of report.intents) this.started.add(callId);
       for (const { callId } of report.outcomes) this.started.delete(callId);
       this.kept.set(report.number, report);
       this.keptOutcomes += report.outcomes.length;

@@ -76,9 +76,15 @@ export class AuditEntry {
   /** The action may begin only once this has resolved (P2). */
   commitIntent(): Promise<void> {
     if (this.writer.full) throw auditUnavailable();
+    this.appendIntent();
+    return this.writer.commit();
+  }
+
+  /** Without a commit, for Stop alone, which waits for nothing (P9). The bench's own journal records what it then does. */
+  appendIntent(): void {
+    if (this.writer.full) return;
     this.appended = true;
     this.writer.append(this.intent);
-    return this.writer.commit();
   }
 
   end(outcome: string, detail?: string): void {

@@ -61,14 +61,19 @@ export class AuditHistory {
     } while (after);
   }
 
-  /** Those of the calls whose outcome this bench has already reported. */
-  async reportedBy(bench: string, callIds: string[]): Promise<Set<string>> {
+  /** Those of the calls whose intent, and whose outcome, this bench has already reported. */
+  async reportedBy(
+    bench: string,
+    callIds: string[],
+  ): Promise<{ intents: Set<string>; outcomes: Set<string> }> {
     await this.writer.commit();
-    const { rows } = await this.database.query<{ id: string }>({
-      text: 'SELECT id FROM audit_rows WHERE id = ANY($2::uuid[]) AND from_edge AND bench = $1',
+    const { rows } = await this.database.query<{ id: string; from_edge: boolean | null }>({
+      text: "SELECT id, from_edge FROM audit_rows WHERE id = ANY($2::uuid[]) AND (from_edge OR via = 'edge') AND bench = $1",
       values: [bench, callIds],
     });
-    return new Set(rows.map(({ id }) => id));
+    const idsOf = (fromEdge: true | null): Set<string> =>
+      new Set(rows.filter((row) => row.from_edge === fromEdge).map(({ id }) => id));
+    return { intents: idsOf(null), outcomes: idsOf(true) };
   }
 
   /** Calls to a bench's devices, made in a span of time, of which nobody has said how they ended. */
@@ -80,7 +85,7 @@ export class AuditHistory {
     await this.writer.commit();
     const { rows } = await this.database.query<{ id: string; risk: string; told: boolean }>({
       text: `SELECT intent.id, risk, ending.outcome IS NOT NULL AS told FROM ${ENTRIES}
-        WHERE tool IS NOT NULL AND bench = $1 AND intent.id >= $2 AND intent.id < $3 AND device IS NOT NULL
+        WHERE tool IS NOT NULL AND bench = $1 AND intent.id >= $2 AND intent.id < $3 AND device IS NOT NULL AND via <> 'edge'
           AND ending.from_edge IS NULL AND coalesce(ending.outcome, 'outcome_unknown') = 'outcome_unknown'`,
       values: [bench, firstIdAt(from), beforeId],
     });

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Outcome } from '#contracts/link';
+import type { Intent, Outcome } from '#contracts/link';
 import { recordedText } from '#contracts/recorded-text';
 import { AuditEntry, roundedMs, type Actor } from './audit-entry.js';
 import { AuditWriter } from './audit-writer.js';
@@ -31,11 +31,32 @@ export class AuditLog {
     entry.end(facts.outcome ?? 'ok', facts.detail);
   }
 
+  /** Something that a bench did by itself, or for a person at its PC. */
+  recordEdgeIntent(
+    bench: string,
+    { callId, at, cause, device, serial, tool, risk, arguments: args }: Intent,
+  ): void {
+    const optional = (text: string): string | undefined =>
+      text ? recordedText(withoutSecrets(text)) : undefined;
+    this.writer.append({
+      id: callId,
+      at: notAfterNow(at),
+      via: 'edge',
+      client: optional(cause),
+      bench,
+      device: optional(device),
+      serial: optional(serial),
+      tool: recordedText(tool),
+      risk: optional(risk),
+      arguments: withoutSecrets(JSON.stringify(JSON.parse(args))),
+    });
+  }
+
   /** How a call ended, by the account of its bench. Nothing in it can spoil the batch that it joins. */
   recordEdgeOutcome(bench: string, { callId, code, text, at, durationMs }: Outcome): void {
     this.writer.append({
       id: callId,
-      at: at > 0 ? Math.min(Math.round(at), Date.now()) : Date.now(),
+      at: notAfterNow(at),
       bench,
       outcome: recordedText(code, CODE_CHARACTERS),
       duration_ms:
@@ -44,4 +65,8 @@ export class AuditLog {
       from_edge: true,
     });
   }
+}
+
+function notAfterNow(at: number): number {
+  return at > 0 ? Math.min(Math.round(at), Date.now()) : Date.now();
 }

@@ -1,7 +1,9 @@
 import { crc32 } from 'node:zlib';
 
 const CHECKED = /(bg[sij]?_)([\w-]{43})([\da-f]{8})/g;
-const JOIN_TOKENS_AND_JWTS = /(bgj_)[\w-]{200,}|(eyJ)[\w-]{10,500}\.eyJ[\w-]{10,20000}\.[\w-]{40,}/g;
+// Join tokens, webhooks' signing secrets, and JWTs.
+const UNMISTAKABLE =
+  /(bgj_)[\w-]{200,}|(whsec_)[\w+/]{43}=|(eyJ)[\w-]{10,500}\.eyJ[\w-]{10,20000}\.[\w-]{40,}/g;
 
 /** What a secret ends in, so that a name that only looks like one is recorded as it is. */
 export function checksumOf(randomPart: string): string {
@@ -14,7 +16,7 @@ export function checksumOf(randomPart: string): string {
  */
 export function withoutSecrets(text: string): string {
   return text
-    .replace(JOIN_TOKENS_AND_JWTS, '$1$2[secret]')
+    .replace(UNMISTAKABLE, '$1$2$3[secret]')
     .replace(CHECKED, (whole, prefix: string, randomPart: string, checksum: string) =>
       checksum === checksumOf(randomPart) ? `${prefix}[secret]` : whole,
     );

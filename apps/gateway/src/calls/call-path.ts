@@ -15,6 +15,7 @@ import { Grants } from '../links/grants.js';
 import type { Link } from '../links/link.js';
 import { Links } from '../links/links.js';
 import { AccessPolicy } from '../policy/access-policy.js';
+import { Holds } from '../reservations/holds.js';
 import { Confirmations } from './confirmations.js';
 
 export interface ToolCall extends CallControl {
@@ -30,6 +31,7 @@ export class CallPath {
     private readonly credentials: Credentials,
     private readonly resolver: TargetResolver,
     private readonly policy: AccessPolicy,
+    private readonly holds: Holds,
     private readonly links: Links,
     private readonly confirmations: Confirmations,
     private readonly grants: Grants,
@@ -40,27 +42,31 @@ export class CallPath {
     const entry = this.audit.begin(claimed, call.tool, call.args);
     const { bench: where, ...args } = call.args;
     let target: Target | undefined;
+    let notice: string | undefined;
     try {
       const caller = await this.credentials.admit(claimed);
-      target = this.resolver.resolve(caller, call.tool, where);
+      target = this.resolver.resolve(caller, call.tool, where, (bench) => this.holds.isChosen(caller, bench));
       const { bench, device, tool } = target;
       entry.about({ bench: bench.name, device: device.name, serial: device.serial, risk: tool.risk });
       this.authorise(caller, target);
       assertValidArguments(tool.inputSchema, args);
+      const held = await this.holds.hold(caller, target);
+      notice = held.notice;
       const link = this.links.linkTo(bench);
       if (tool.risk === 'dangerous' && caller.credential.danger !== 'allow') {
-        entry.confirmedBy(await this.confirmations.redeem(caller, target, args));
+        entry.confirmedBy(await this.confirmations.redeem(caller, target, args, String(held.holdId)));
       }
       await entry.commitIntent();
-      const grant = await this.grants.grant(caller, target, entry.id);
+      const grant = await this.grants.grant(caller, target, held, entry.id);
       // Access may have gone while the commit took its time.
       this.authorise(this.credentials.current(caller), target);
       const dispatched = { id: entry.id, caller, target, link, grant, args };
-      return await this.supervisor.supervise(dispatched, call, (control) =>
+      const result = await this.supervisor.supervise(dispatched, call, (control) =>
         dispatch(entry, dispatched, control),
       );
+      return notice ? { ...result, notice } : result;
     } catch (thrown) {
-      return { callId: entry.id, target, error: await entry.fail(thrown) };
+      return { callId: entry.id, target, notice, error: await entry.fail(thrown) };
     }
   }
 

@@ -5,11 +5,20 @@ import { IdentityModule } from '../identity/identity.module.js';
 import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
+import { ReservationsModule } from '../reservations/reservations.module.js';
 import { CallPath } from './call-path.js';
 import { Confirmations } from './confirmations.js';
 
 @Module({
-  imports: [AuditModule, IdentityModule, PolicyModule, LinksModule, CatalogModule, JobsModule],
+  imports: [
+    AuditModule,
+    IdentityModule,
+    PolicyModule,
+    LinksModule,
+    CatalogModule,
+    ReservationsModule,
+    JobsModule,
+  ],
   providers: [CallPath, Confirmations],
   exports: [CallPath, Confirmations],
 })

@@ -8,34 +8,52 @@ import { recordedText } from '#contracts/recorded-text';
 import { Addresses } from '../addresses.js';
 import type { Target } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
-import { coversBench } from '../identity/scope.js';
+import { coversBench, coversTool } from '../identity/scope.js';
+import { DAY_MS } from '../identity/tokens.js';
+import { Benches } from '../links/benches.js';
+import { ReservationBook } from '../reservations/reservation-book.js';
 import { Database } from '../storage/database.js';
 import type { Confirmation, Prisma } from '../storage/generated/client.js';
 import { Mirror } from '../storage/mirror.js';
 
 const PENDING_MS = 15 * 60_000;
 const DECIDED_MS = 5 * 60_000;
+const OPEN: Confirmation['state'][] = ['pending', 'standing'];
 
-/** A person's yes to a dangerous call. One covers one user, device, tool and set of arguments, once. */
+/**
+ * A person's yes to a dangerous call. One covers one user, device, tool and set of arguments, once; or else
+ * chosen tools on that bench until the hold ends.
+ */
 @Injectable()
 export class Confirmations {
   constructor(
     private readonly database: Database,
     private readonly mirror: Mirror,
     private readonly addresses: Addresses,
+    private readonly benches: Benches,
+    private readonly book: ReservationBook,
   ) {}
 
   /** Uses up the confirmation for this call and gives its id, or asks for one and throws. */
-  async redeem(caller: Caller, target: Target, args: JsonObject): Promise<string> {
+  async redeem(caller: Caller, target: Target, args: JsonObject, holdId: string): Promise<string> {
     const { bench, device, name: tool } = target;
     const user = caller.user.name;
     const text = stringify(args);
     const callHash = hash('sha256', JSON.stringify([bench.id, device.name, device.serial, tool, text]));
+    const standing = await this.database.prisma.confirmation.findMany({
+      where: { user, holdId, state: 'standing' },
+    });
+    const covering = standing.find((each) => coversTool(each, device.kind, target.tool.name));
+    if (covering) return covering.id;
     const { id, state, decidedBy } = await this.mirror.change(async ({ confirmation }) => {
       await confirmation.deleteMany({ where: { user, expiresAt: { lte: new Date() } } });
-      const known = await confirmation.findFirst({ where: { user, callHash, state: { not: 'used' } } });
+      const known = await confirmation.findFirst({
+        where: { user, callHash, state: { notIn: ['used', 'standing'] } },
+      });
       if (known?.state === 'accepted')
         await confirmation.update({ where: { id: known.id }, data: { state: 'used' } });
+      if (known?.state === 'pending' && known.holdId !== holdId)
+        await confirmation.update({ where: { id: known.id }, data: { holdId } });
       if (known) return known;
       if (
         (await confirmation.count({ where: { user, state: 'pending' } })) >=
@@ -55,7 +73,7 @@ export class Confirmations {
         arguments: text,
       };
       return confirmation.create({
-        data: { ...who, ...what, callHash, expiresAt: new Date(Date.now() + PENDING_MS) },
+        data: { ...who, ...what, callHash, holdId, expiresAt: new Date(Date.now() + PENDING_MS) },
       });
     });
     if (state === 'accepted') return id;
@@ -67,10 +85,14 @@ export class Confirmations {
     );
   }
 
-  async pending(caller: Caller): Promise<Confirmation[]> {
-    const where = { ...(await this.visibleTo(caller)), state: 'pending' } as const;
+  /** Those that wait for a decision, and those that stand for a hold. */
+  async open(caller: Caller): Promise<Confirmation[]> {
+    const where = { ...(await this.visibleTo(caller)), state: { in: OPEN } };
     const all = await this.database.prisma.confirmation.findMany({ where, orderBy: { id: 'asc' } });
-    return all.filter(({ bench }) => coversBench(caller.credential, bench));
+    return all.filter(
+      (each) =>
+        coversBench(caller.credential, each.bench) && (each.state === 'pending' || this.isHoldLive(each)),
+    );
   }
 
   async find(caller: Caller, id: string): Promise<Confirmation> {
@@ -82,16 +104,34 @@ export class Confirmations {
   }
 
   /** An acceptance can be taken back until it is used. */
-  async decide(caller: Caller, id: string, state: 'accepted' | 'refused'): Promise<Confirmation> {
-    await this.find(caller, id);
+  async decide(
+    caller: Caller,
+    id: string,
+    state: 'accepted' | 'refused' | 'standing',
+    tools: string[] = [],
+  ): Promise<Confirmation> {
+    const asked = await this.find(caller, id);
+    if (state === 'standing' && !this.isHoldLive(asked))
+      throw new BenchgateError(
+        'hold_ended',
+        'The hold under which this was asked has ended. Have the call made again.',
+      );
+    const expiresAt = new Date(
+      Date.now() + (state === 'standing' ? LIMITS.bookingDays * DAY_MS : DECIDED_MS),
+    );
     return this.mirror.change(async ({ confirmation }) => {
       const [decided] = await confirmation.updateManyAndReturn({
         where: { id, state: { notIn: ['used', state] } },
-        data: { state, decidedBy: caller.user.name, expiresAt: new Date(Date.now() + DECIDED_MS) },
+        data: { state, tools, decidedBy: caller.user.name, expiresAt },
       });
       if (decided) return decided;
       throw new BenchgateError('conflict', `Confirmation ${id} has already been ${state} or used.`);
     });
+  }
+
+  private isHoldLive({ bench, holdId }: Confirmation): boolean {
+    const active = this.book.activeOn(this.benches.find(bench)?.id ?? '');
+    return active?.holds.some(({ id }) => id === holdId) ?? false;
   }
 
   /** A person sees their own. A service account has no person, so admins see its. */

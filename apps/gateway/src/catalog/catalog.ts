@@ -3,7 +3,7 @@ import type { PublishedDevice } from '#contracts/catalog';
 import type { ToolDescriptor } from '#contracts/tools';
 import { publicToolName } from '#rules/tool-names';
 import { EventBus } from '../events/event-bus.js';
-import type { Caller } from '../identity/caller.js';
+import { hasAdminScope, mayWrite, type Caller } from '../identity/caller.js';
 import { Benches, type Bench } from '../links/benches.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 
@@ -66,6 +66,20 @@ export class Catalog {
   /** A device is visible to those who may call any of its tools. */
   isVisible(caller: Caller, device: PlacedDevice): boolean {
     return this.allowedTargets(caller, device).some(() => true);
+  }
+
+  showsBench(caller: Caller, bench: Bench): boolean {
+    return hasAdminScope(caller) || this.devicesOn(bench).some((device) => this.isVisible(caller, device));
+  }
+
+  /** Whether the caller may reserve and stop a bench: if they may write to it, or use it when it only reads. */
+  mayOperate(caller: Caller, bench: Bench): boolean {
+    if (!mayWrite(caller)) return false;
+    const devices = this.devicesOn(bench);
+    const writes = ({ tool }: Target): boolean => tool.risk !== 'read-only';
+    if (hasAdminScope(caller) || devices.some((device) => this.allowedTargets(caller, device).some(writes)))
+      return true;
+    return !devices.some(({ targets }) => targets.values().some(writes)) && this.showsBench(caller, bench);
   }
 
   private buildIndex(): Index {

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
 import type { Caller } from '../identity/caller.js';
-import { Benches, noSuchBench } from '../links/benches.js';
+import { Benches, noSuchBench, type Bench } from '../links/benches.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Catalog, type PlacedDevice, type Target } from './catalog.js';
 
@@ -18,9 +18,10 @@ export class TargetResolver {
 
   /**
    * Every device of the tool's kind that the caller can see counts as a match, even one that is offline or
-   * lacks this tool: a call meant for it must fail rather than land on its twin.
+   * lacks this tool: a call meant for it must fail rather than land on its twin. Only a bench that the caller
+   * has chosen for the present hold narrows that down.
    */
-  resolve(caller: Caller, toolName: string, where: unknown): Target {
+  resolve(caller: Caller, toolName: string, where: unknown, isChosen: (bench: Bench) => boolean): Target {
     const { sampleOfTool, devicesOfKind } = this.catalog.index;
     const sample = sampleOfTool.get(toolName);
     if (!sample)
@@ -30,7 +31,9 @@ export class TargetResolver {
       );
     const { kind } = sample.device;
     const candidates =
-      where === undefined || where === null ? (devicesOfKind.get(kind) ?? []) : this.devicesAt(where, kind);
+      where === undefined || where === null
+        ? preferChosen(devicesOfKind.get(kind) ?? [], isChosen)
+        : this.devicesAt(where, kind);
     const matches = candidates.length === 1 ? candidates : this.visibleAmong(caller, candidates, sample);
     const [match] = matches;
     if (!match)
@@ -84,6 +87,11 @@ export class TargetResolver {
       `There is no ${kind} device at ${JSON.stringify(where)}. list_benches shows what is where.`,
     );
   }
+}
+
+function preferChosen(devices: PlacedDevice[], isChosen: (bench: Bench) => boolean): PlacedDevice[] {
+  const chosen = devices.length > 1 ? devices.filter(({ bench }) => isChosen(bench)) : [];
+  return chosen.length > 0 ? chosen : devices;
 }
 
 function addressOf({ bench, device }: PlacedDevice): string {

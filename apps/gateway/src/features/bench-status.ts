@@ -6,12 +6,30 @@ import { Catalog } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Benches, noSuchBench, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
+import { EdgeHolds } from '../reservations/edge-holds.js';
+import { ReservationBook } from '../reservations/reservation-book.js';
+import { safeStepsOf, withoutSafeState } from '../reservations/safe-states.js';
+import { Timetable } from '../reservations/timetable.js';
 import { operation, type Feature } from './operation.js';
 
 const benchSchema = z.object({
   name: z.string(),
   state: z.enum(['online', 'offline', 'quarantined', 'not_joined']),
   detail: z.string().optional(),
+  hold: z
+    .object({
+      id: z.string(),
+      user: z.string(),
+      kind: z.string(),
+      handsOn: z.boolean().optional(),
+      endsAt: z.date(),
+    })
+    .optional(),
+  waiting: z.number().optional().describe('How many in the queue are to have it.'),
+  nextBooking: z.object({ user: z.string(), startsAt: z.date() }).optional(),
+  makingSafe: z.boolean().optional(),
+  stopped: z.string().optional().describe('Why writes are refused until a person resumes it.'),
+  draining: z.string().optional(),
   labels: z.record(z.string(), z.string()),
   notes: z.string().optional(),
   devices: z.array(
@@ -22,9 +40,11 @@ const benchSchema = z.object({
       simulated: z.boolean(),
       state: z.enum([...DEVICE_STATES, 'offline']),
       detail: z.string().optional(),
+      noSafeState: z.boolean().optional().describe('It is left as it is when a hold ends.'),
       tools: z.array(z.string()).optional(),
     }),
   ),
+  safeState: z.array(z.string()).optional(),
   linkedSince: z.date().optional(),
   edgeVersion: z.string().optional(),
 });
@@ -46,7 +66,7 @@ export class BenchStatus implements Feature {
     operation({
       name: 'list_benches',
       description:
-        "List the lab's benches with their state, labels, notes and devices. Start here: a device's tools are named <kind>__<tool>, and take the bench's name as `bench`.",
+        "List the lab's benches with their state, holder, labels, notes and devices. Start here: a device's tools are named <kind>__<tool>, and take the bench's name as `bench`.",
       permission: 'user',
       route: 'GET /benches',
       tool: true,
@@ -88,17 +108,13 @@ export class BenchStatus implements Feature {
     private readonly benches: Benches,
     private readonly catalog: Catalog,
     private readonly links: Links,
+    private readonly book: ReservationBook,
+    private readonly timetable: Timetable,
+    private readonly edges: EdgeHolds,
   ) {}
 
   private visibleTo(caller: Caller): Bench[] {
-    return this.benches.all().filter((bench) => this.isVisible(caller, bench));
-  }
-
-  private isVisible(caller: Caller, bench: Bench): boolean {
-    return (
-      hasAdminScope(caller) ||
-      this.catalog.devicesOn(bench).some((device) => this.catalog.isVisible(caller, device))
-    );
+    return this.benches.all().filter((bench) => this.catalog.showsBench(caller, bench));
   }
 
   private overview(caller: Caller): z.input<typeof overviewSchema> {
@@ -118,10 +134,11 @@ export class BenchStatus implements Feature {
 
   private detail(caller: Caller, name: string): ShownBench {
     const bench = this.benches.named(name);
-    if (!this.isVisible(caller, bench)) throw noSuchBench(name);
+    if (!this.catalog.showsBench(caller, bench)) throw noSuchBench(name);
     const presence = this.links.presence(bench);
     return {
       ...this.describe(caller, bench, { withTools: true }),
+      safeState: safeStepsOf(bench),
       linkedSince: presence?.since,
       edgeVersion: presence?.hello.version,
     };
@@ -129,6 +146,7 @@ export class BenchStatus implements Feature {
 
   private describe(caller: Caller, bench: Bench, { withTools } = { withTools: false }): ShownBench {
     const online = this.links.presence(bench) !== undefined;
+    const unsafe = withoutSafeState(bench);
     const devices = this.catalog
       .devicesOn(bench)
       .filter((placed) => hasAdminScope(caller) || this.catalog.isVisible(caller, placed))
@@ -144,6 +162,7 @@ export class BenchStatus implements Feature {
           simulated,
           state: online ? state : ('offline' as const),
           detail: detail || undefined,
+          noSafeState: unsafe.includes(name) || undefined,
           tools,
         };
       });
@@ -152,9 +171,24 @@ export class BenchStatus implements Feature {
       name,
       state: this.stateOf(bench),
       detail: quarantine ?? undefined,
+      ...this.availability(bench),
       labels,
       notes: notes || undefined,
       devices,
+    };
+  }
+
+  private availability({ id, draining }: Bench): Partial<ShownBench> {
+    const holder = this.book.holderOf(id);
+    const booking = this.book.on(id).find((reservation) => reservation !== holder);
+    const status = this.edges.lastStatus(id);
+    return {
+      hold: holder && { ...holder, handsOn: holder.handsOn || undefined, endsAt: new Date(holder.until) },
+      waiting: this.timetable.plan.waiting.get(id),
+      nextBooking: booking && { user: booking.user, startsAt: new Date(booking.from) },
+      makingSafe: status?.busy || undefined,
+      stopped: status?.stopped || undefined,
+      draining: draining ?? undefined,
     };
   }
 

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { patternsSchema } from '#contracts/names';
 import { Confirmations } from '../calls/confirmations.js';
 import { ConfirmationState, type Confirmation } from '../storage/generated/client.js';
 import { idSchema, operation, type Feature } from './operation.js';
@@ -17,6 +18,7 @@ const confirmationSchema = z.object({
   serial: z.string(),
   tool: z.string(),
   arguments: z.unknown(),
+  tools: z.array(z.string()).describe('What a standing one covers.'),
   decidedBy: z.string().nullable(),
   expiresAt: z.date(),
 });
@@ -27,12 +29,12 @@ export class ConfirmationOperations implements Feature {
     operation({
       name: 'list_confirmations',
       description:
-        "List the dangerous calls that wait for you: your own, and for an admin service accounts' too.",
+        "List the dangerous calls that wait for you, and what you have allowed for a hold: your own, and for an admin service accounts' too.",
       permission: 'user',
       route: 'GET /confirmations',
       input: z.strictObject({}),
       output: z.object({ confirmations: z.array(confirmationSchema) }),
-      run: async (caller) => ({ confirmations: (await this.confirmations.pending(caller)).map(shown) }),
+      run: async (caller) => ({ confirmations: (await this.confirmations.open(caller)).map(shown) }),
     }),
     operation({
       name: 'get_confirmation',
@@ -45,12 +47,14 @@ export class ConfirmationOperations implements Feature {
     }),
     operation({
       name: 'accept_confirmation',
-      description: 'Let this exact call through once, within five minutes.',
+      description:
+        'Let this exact call through once, within five minutes. With `tools`, let that user call those on this bench until the hold ends.',
       permission: 'person',
       route: 'POST /confirmations/:id/accept',
-      input: identified,
+      input: identified.extend({ tools: patternsSchema.min(1).optional() }),
       output: confirmationSchema,
-      run: async (caller, { id }) => shown(await this.confirmations.decide(caller, id, 'accepted')),
+      run: async (caller, { id, tools }) =>
+        shown(await this.confirmations.decide(caller, id, tools ? 'standing' : 'accepted', tools)),
     }),
     operation({
       name: 'refuse_confirmation',

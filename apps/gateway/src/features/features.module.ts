@@ -6,6 +6,8 @@ import { IdentityModule } from '../identity/identity.module.js';
 import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
+import { ReservationsModule } from '../reservations/reservations.module.js';
+import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { BenchAdmin } from './bench-admin.js';
 import { BenchStatus } from './bench-status.js';
 import { ConfirmationOperations } from './confirmation-operations.js';
@@ -16,10 +18,16 @@ import type { Feature } from './operation.js';
 import { FEATURES, Operations } from './operations.js';
 import { OverrideAdmin } from './override-admin.js';
 import { PolicyAdmin } from './policy-admin.js';
+import { ReservationAdmin } from './reservation-admin.js';
+import { ReservationOperations } from './reservation-operations.js';
+import { ReservationView } from './reservation-view.js';
 import { SigningIn } from './signing-in.js';
+import { StopOperations } from './stop-operations.js';
 import { TokenOperations } from './token-operations.js';
 import { Tools } from './tools.js';
 import { UserAdmin } from './user-admin.js';
+import { UtilisationReport } from './utilisation-report.js';
+import { WebhookAdmin } from './webhook-admin.js';
 
 const features = [
   BenchStatus,
@@ -30,17 +38,33 @@ const features = [
   JobOperations,
   OverrideAdmin,
   PolicyAdmin,
+  ReservationAdmin,
+  ReservationOperations,
   SigningIn,
+  StopOperations,
   TokenOperations,
   UserAdmin,
+  UtilisationReport,
+  WebhookAdmin,
 ];
 
 @Module({
-  imports: [AuditModule, IdentityModule, PolicyModule, LinksModule, CatalogModule, JobsModule, CallsModule],
+  imports: [
+    AuditModule,
+    IdentityModule,
+    PolicyModule,
+    LinksModule,
+    CatalogModule,
+    ReservationsModule,
+    JobsModule,
+    WebhooksModule,
+    CallsModule,
+  ],
   providers: [
     ...features,
     { provide: FEATURES, inject: features, useFactory: (...all: Feature[]) => all },
     Operations,
+    ReservationView,
     Tools,
   ],
   exports: [Operations, SigningIn, Tools],

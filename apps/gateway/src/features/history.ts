@@ -15,14 +15,10 @@ import { EventBus } from '../events/event-bus.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { coversBench } from '../identity/scope.js';
-import { idSchema, operation, Streamed, streamedSchema, type Feature } from './operation.js';
+import { idSchema, operation, Streamed, streamedSchema, timeSchema, type Feature } from './operation.js';
 
 const JSON_LINES = 'application/x-ndjson';
 const COLUMNS = Object.keys(historyEntrySchema.shape);
-
-const timeSchema = z.iso
-  .datetime({ offset: true, error: 'use a time with its zone, such as 2027-01-02T15:00:00Z' })
-  .transform((text) => new Date(text));
 
 const filterSchema = z.strictObject({
   id: idSchema.optional().describe('One call, by the id in its result or error.'),

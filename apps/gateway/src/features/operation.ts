@@ -12,8 +12,10 @@ export interface Declaration<
   input: Input;
   /** Whatever it does not name is left out of the answer. */
   output: Output;
-  /** The input holds a password, and stays out of the history. */
+  /** The input holds a password or another secret, and stays out of the history. */
   secretInput?: true;
+  /** Waits for no rate limit and no database (P9). */
+  urgent?: true;
 }
 
 /** Something that the gateway itself does, declared once and served by both REST and MCP. */
@@ -48,6 +50,10 @@ export class Streamed {
 export const streamedSchema = z.instanceof(Streamed);
 
 export const idSchema = z.guid('must be an id, as a list shows it').toLowerCase();
+
+export const timeSchema = z.iso
+  .datetime({ offset: true, error: 'use a time with its zone, such as 2027-01-02T15:00:00Z' })
+  .transform((text) => new Date(text));
 
 /** These two give the handler the types of its input and output. */
 export function operation<Input extends z.ZodObject, Output extends z.ZodType>(

@@ -39,11 +39,14 @@ export class Operations {
     const changes = !isReadOnly(operation);
     if (changes && typeof args.bench === 'string') entry.about({ bench: args.bench.toLowerCase() });
     try {
-      const caller = await this.credentials.admit(claimed);
+      const caller = operation.urgent
+        ? this.credentials.current(claimed)
+        : await this.credentials.admit(claimed);
       const refusal = operationRefusal(caller, operation);
       if (refusal) throw new BenchgateError('forbidden', `You may not use ${operation.name}: ${refusal}.`);
       const input = validInput(operation, args);
-      if (changes || asTool) await entry.commitIntent();
+      if (operation.urgent) entry.appendIntent();
+      else if (changes || asTool) await entry.commitIntent();
       const value = operation.output.parse(await operation.run(caller, input, entry));
       if (changes || asTool) entry.end('ok', changes ? JSON.stringify(value) : undefined);
       return { callId: entry.id, value };

@@ -20,8 +20,13 @@ export class ErrorFilter implements ExceptionFilter {
   }
 }
 
-export function sendError(reply: FastifyReply, error: BenchgateError, callId?: string): void {
-  refuse(reply, error).send({ error: { code: error.code, message: error.message, callId } });
+export function sendError(
+  reply: FastifyReply,
+  error: BenchgateError,
+  callId?: string,
+  notice?: string,
+): void {
+  refuse(reply, error).send({ error: { code: error.code, message: error.message, callId }, notice });
 }
 
 function refuse(reply: FastifyReply, error: BenchgateError): FastifyReply {

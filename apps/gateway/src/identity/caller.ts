@@ -17,3 +17,7 @@ export function hasAdminScope({ user, credential }: Caller): boolean {
 export function isPerson({ user, credential }: Caller): boolean {
   return credential.session && user.vouched;
 }
+
+export function mayWrite({ user, credential }: Caller): boolean {
+  return user.role !== 'viewer' && !credential.readOnly;
+}

@@ -19,6 +19,8 @@ export interface TokenRequest extends Partial<Scope> {
   name: string;
   /** Someone else's name; only an admin may give one. */
   user?: string;
+  /** Binds the token to a command's reservation. What a bound token makes is bound too. */
+  reservationId?: string;
 }
 
 export type NamedToken = Token & { user: { name: string } };
@@ -67,6 +69,11 @@ export class Tokens {
       const user = await userNamed(transaction, owner);
       if (admin && user.role !== 'admin') throw new BenchgateError('forbidden', `${owner} is no admin.`);
       const parent = await transaction.token.findUniqueOrThrow({ where: { id: caller.credential.id } });
+      if (
+        request.reservationId &&
+        !(await transaction.reservation.findFirst({ where: { id: request.reservationId, state: 'active' } }))
+      )
+        throw new BenchgateError('hold_ended', 'The reservation has just ended.');
       if (parent.revokedAt) throw new BenchgateError('unauthenticated', 'The token has just been revoked.');
       if (
         (await transaction.token.count({ where: { ...live(), userId: user.id } })) >= LIMITS.tokensPerUser
@@ -80,6 +87,7 @@ export class Tokens {
         ...scope,
         name,
         userId: user.id,
+        reservationId: parent.reservationId ?? request.reservationId,
         parentId: parent.session ? null : parent.id,
       });
     });

@@ -4,7 +4,7 @@ import type { Outcome } from '#contracts/link';
 import type { Target } from '../catalog/catalog.js';
 
 /** A refusal is a result too: it has an id in the history, and perhaps a bench. */
-export type CallResult = { callId: string; target?: Target } & (
+export type CallResult = { callId: string; target?: Target; notice?: string } & (
   | { value: JsonText; error?: never; /** The value only says so. */ becameJob?: true }
   | { error: BenchgateError; /** The bench may yet report. */ unanswered?: true }
 );

@@ -4,6 +4,7 @@ import { CatalogModule } from '../catalog/catalog.module.js';
 import { IdentityModule } from '../identity/identity.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
+import { ReservationsModule } from '../reservations/reservations.module.js';
 import { JobStore } from './job-store.js';
 import { StrayCalls } from './stray-calls.js';
 import { Supervisor } from './supervisor.js';
@@ -11,7 +12,7 @@ import { Supervisor } from './supervisor.js';
 const services = [JobStore, Supervisor];
 
 @Module({
-  imports: [AuditModule, IdentityModule, PolicyModule, LinksModule, CatalogModule],
+  imports: [AuditModule, IdentityModule, PolicyModule, LinksModule, CatalogModule, ReservationsModule],
   providers: [...services, StrayCalls],
   exports: services,
 })

@@ -8,6 +8,7 @@ import { GatewayConfig } from '../config.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { AccessPolicy } from '../policy/access-policy.js';
+import { Holds } from '../reservations/holds.js';
 import { Mirror } from '../storage/mirror.js';
 import type { CallResult } from './call-result.js';
 import { JobStore } from './job-store.js';
@@ -45,6 +46,7 @@ export class Supervisor implements OnModuleDestroy {
     private readonly credentials: Credentials,
     private readonly policy: AccessPolicy,
     private readonly resolver: TargetResolver,
+    private readonly holds: Holds,
     private readonly store: JobStore,
   ) {}
 
@@ -66,6 +68,7 @@ export class Supervisor implements OnModuleDestroy {
       };
       void work({ cancellation, onProgress }).then((result) => {
         this.calls.delete(id);
+        this.holds.callEnded(target);
         answer(result);
         void call.stored?.then(() => this.store.end(result));
       });
@@ -104,7 +107,11 @@ export class Supervisor implements OnModuleDestroy {
   /** A credential that merely expires cuts nothing off. */
   private isStillAllowed({ caller, target }: DispatchedCall): boolean {
     const current = this.credentials.ifNotRevoked(caller);
-    return current !== undefined && this.policy.decide(current, this.resolver.latest(target)).allowed;
+    return (
+      current !== undefined &&
+      this.holds.isOpenTo(current, target.bench) &&
+      this.policy.decide(current, this.resolver.latest(target)).allowed
+    );
   }
 
   /** If the job cannot be stored, the caller simply goes on waiting. */

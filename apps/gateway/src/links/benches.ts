@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { catalogSchema, overridesSchema, type BenchCatalog, type Overrides } from '#contracts/catalog';
@@ -14,17 +15,18 @@ import { catalogChanges } from './catalog-changes.js';
 export type Bench = BenchRow & BenchCatalog & { overrides: Overrides };
 
 const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
-const NOTHING_PUBLISHED: BenchCatalog = { labels: {}, notes: '', devices: [] };
+const NOTHING_PUBLISHED: BenchCatalog = { labels: {}, notes: '', safeState: [], devices: [] };
 
 /** The lab's benches. */
 @Injectable()
 export class Benches {
   private readonly byId = new Map<string, Bench>();
   private readonly byName = new Map<string, Bench>();
+  private sorted?: Bench[];
 
   constructor(
     { prisma }: Database,
-    events: EventBus,
+    private readonly events: EventBus,
     private readonly mirror: Mirror,
     private readonly audit: AuditLog,
   ) {
@@ -42,12 +44,17 @@ export class Benches {
     );
   }
 
-  all(): Bench[] {
-    return [...this.byName.values()].sort((a, b) => NATURAL_ORDER.compare(a.name, b.name));
+  all(): readonly Bench[] {
+    return (this.sorted ??= [...this.byName.values()].sort((a, b) => NATURAL_ORDER.compare(a.name, b.name)));
   }
 
   withId(id: string): Bench | undefined {
     return this.byId.get(id);
+  }
+
+  /** Less those that have been removed. */
+  withIds(ids: readonly string[]): Bench[] {
+    return ids.flatMap((id) => this.byId.get(id) ?? []);
   }
 
   find(name: string): Bench | undefined {
@@ -74,10 +81,21 @@ export class Benches {
     if (this.withId(id)?.quarantine === reason) return;
     await this.update(id, { quarantine: reason });
     this.audit.note({ via: 'gateway' }, 'quarantine_bench', { bench: name, detail: reason });
+    this.events.emit('news', {
+      key: randomUUID(),
+      event: 'quarantined',
+      benches: [name],
+      text: `${name} is quarantined. ${reason}`,
+    });
   }
 
   clearQuarantine(name: string): Promise<void> {
     return this.update(this.named(name).id, { quarantine: null });
+  }
+
+  /** `null` puts the bench back in service. */
+  setDraining(name: string, reason: string | null): Promise<void> {
+    return this.update(this.named(name).id, { draining: reason });
   }
 
   /** Resolves with what the admin now denies on the device. */
@@ -106,6 +124,7 @@ export class Benches {
   }
 
   private remember(row: BenchRow): void {
+    this.sorted = undefined;
     if (row.removedAt) {
       if (this.byName.get(row.name)?.id === row.id) this.byName.delete(row.name);
       this.byId.delete(row.id);

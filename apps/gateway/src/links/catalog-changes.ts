@@ -10,9 +10,10 @@ export function catalogChanges(before: BenchCatalog, after: BenchCatalog): Chang
     if (!isDeepStrictEqual(from, to)) changes[key] = { from, to };
   };
   compare('labels', before.labels, after.labels);
+  compare('safeState', before.safeState, after.safeState);
   for (const name of new Set([...before.devices, ...after.devices].map((device) => device.name))) {
     const [from, to] = [before, after].map(({ devices }) => devices.find((device) => device.name === name));
-    for (const key of ['kind', 'serial', 'deny', 'permissions'] as const)
+    for (const key of ['kind', 'serial', 'deny', 'permissions', 'safeState'] as const)
       compare(`${name} ${key}`, from?.[key], to?.[key]);
     // Tools come and go as an app registers them, so only a risk that is new or differs is news.
     const risks = new Map(from?.tools.map((tool) => [tool.name, tool.risk]));

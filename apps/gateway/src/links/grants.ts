@@ -15,6 +15,12 @@ interface GrantTarget {
   tool: ToolDescriptor;
 }
 
+/** The state of the bench for which a grant is good (P4). */
+export interface Fence {
+  generation: number;
+  holdId?: string;
+}
+
 /** Signs the JWT that lets one user call one tool on one device. */
 @Injectable()
 export class Grants {
@@ -30,25 +36,32 @@ export class Grants {
   }
 
   /** A dangerous call gets a grant of its own. Others share one for the first half of its life. */
-  grant(caller: Caller, target: GrantTarget, callId: string): Promise<string> {
+  grant(caller: Caller, target: GrantTarget, fence: Fence, callId: string): Promise<string> {
     const { bench, device, tool } = target;
-    if (tool.risk === 'dangerous') return this.sign(caller, target, callId);
-    const key = `${caller.user.id} ${bench.id} ${tool.risk} ${toolScope(device.name, tool.name)}`;
+    if (tool.risk === 'dangerous') return this.sign(caller, target, fence, callId);
+    const key = `${caller.user.id} ${bench.id} ${fence.generation} ${fence.holdId ?? ''} ${tool.risk} ${toolScope(device.name, tool.name)}`;
     let cached = this.reusable.get(key);
     if (!cached || cached.until < Date.now()) {
-      cached = { grant: this.sign(caller, target), until: Date.now() + LIFETIME_MS / 2 };
+      cached = { grant: this.sign(caller, target, fence), until: Date.now() + LIFETIME_MS / 2 };
       this.reusable.set(key, cached);
     }
     return cached.grant;
   }
 
-  private sign({ user }: Caller, { bench, device, tool }: GrantTarget, callId?: string): Promise<string> {
+  private sign(
+    { user }: Caller,
+    { bench, device, tool }: GrantTarget,
+    fence: Fence,
+    callId?: string,
+  ): Promise<string> {
     const claims: GrantClaims = {
       sub: user.name,
       edge_id: bench.id,
       tools_allow: [toolScope(device.name, tool.name)],
       write_allow: tool.risk !== 'read-only',
       danger_allow: tool.risk === 'dangerous',
+      generation: fence.generation,
+      hold_id: fence.holdId,
       call_id: callId,
     };
     return this.signingKeys.sign(GRANT.type, grantAudience(bench.id), Date.now() + LIFETIME_MS, claims);

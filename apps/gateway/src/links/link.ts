@@ -8,6 +8,7 @@ import {
   LinkResponse,
   type Call,
   type Hello,
+  type HoldStatus,
   type LinkRequest,
   type Outcome,
   type Report,
@@ -34,6 +35,7 @@ interface LinkEvents {
   hello: [Hello];
   catalog: [string];
   report: [Report];
+  status: [HoldStatus];
   /** Of a call that nobody is waiting for any more. */
   lateOutcome: [Outcome];
   ping: [];
@@ -80,6 +82,10 @@ export class Link extends EventEmitter<LinkEvents> {
   /** When the oldest unanswered call was sent, or now. */
   get answeredUntil(): number {
     return this.calls.values().next().value?.sentAt ?? Date.now();
+  }
+
+  get idle(): boolean {
+    return this.calls.size === 0 && this.strays.size === 0;
   }
 
   /** The frame that leaves at the end of this turn of the event loop. */
@@ -157,6 +163,7 @@ export class Link extends EventEmitter<LinkEvents> {
         else this.emit('lateOutcome', outcome);
       }
     }
+    if (frame.status) this.emit('status', frame.status);
     if (frame.ping) {
       const now = Date.now();
       this.nextFrame().pong = { sent: frame.ping.sent, now };

@@ -6,8 +6,9 @@ import { Enrolment } from './enrolment.js';
 import { Grants } from './grants.js';
 import { LinkServer } from './link-server.js';
 import { Links } from './links.js';
+import { OfflineWatch } from './offline-watch.js';
 
 const services = [Benches, Enrolment, Grants, Links, LinkServer];
 
-@Module({ imports: [AuditModule, IdentityModule], providers: services, exports: services })
+@Module({ imports: [AuditModule, IdentityModule], providers: [...services, OfflineWatch], exports: services })
 export class LinksModule {}

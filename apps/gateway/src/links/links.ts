@@ -1,7 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import { catalogSchema, type BenchCatalog } from '#contracts/catalog';
 import { BenchgateError, toBenchgateError } from '#contracts/errors';
-import type { Hello } from '#contracts/link';
+import type { Hello, HoldStatus } from '#contracts/link';
 import { AuditHistory } from '../audit/audit-history.js';
 import { AuditLog } from '../audit/audit-log.js';
 import { AuditWriter } from '../audit/audit-writer.js';
@@ -14,6 +15,7 @@ import { Mirror } from '../storage/mirror.js';
 import { Benches, type Bench } from './benches.js';
 import { shakeHands } from './handshake.js';
 import { Link, type LinkStream } from './link.js';
+import { Orders } from './orders.js';
 import { ReportKeeper, type Records } from './report-keeper.js';
 
 const PROBE_MS = 1500;
@@ -22,6 +24,7 @@ const TWO_EDGES =
 
 export interface Presence {
   link: Link;
+  orders: Orders;
   hello: Hello;
   publicKey: string | null;
   since: Date;
@@ -84,7 +87,14 @@ export class Links {
       if (!link.closed)
         this.register(
           bench,
-          { link, hello, publicKey: bench.publicKey, since: new Date(), published: false },
+          {
+            link,
+            orders: new Orders(link),
+            hello,
+            publicKey: bench.publicKey,
+            since: new Date(),
+            published: false,
+          },
           protocol,
         );
     } catch (thrown) {
@@ -129,6 +139,12 @@ export class Links {
     link.welcome(protocol, hello);
     link.nextFrame().jwks = JSON.stringify(this.signingKeys.jwks);
     link.on('lateOutcome', (outcome) => this.events.emit('lateOutcome', bench.name, outcome));
+    let lastStatus: HoldStatus | undefined;
+    link.on('status', (status) => {
+      this.events.emit('edgeReported', bench.id);
+      if (!isDeepStrictEqual(status, lastStatus)) this.events.emit('edgeStatusChanged', bench.id);
+      lastStatus = status;
+    });
     new ReportKeeper(link, bench, hello, this.records);
     this.storeCatalogs(bench, presence);
     log.info({ bench: bench.name, version: hello.version }, 'Linked');

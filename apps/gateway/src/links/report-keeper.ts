@@ -39,7 +39,8 @@ export class ReportKeeper {
     private readonly records: Records,
   ) {
     link.on('report', (report) => {
-      if (!report.outcomes.every(({ callId }) => isEntryId(callId))) throw new Error('a call id is no UUID');
+      if (![...report.intents, ...report.outcomes].every(({ callId }) => isEntryId(callId)))
+        throw new Error('a call id is no UUID');
       if (!report.resent) return this.record(report);
       this.resent.push(report);
       this.onResent?.();
@@ -49,12 +50,14 @@ export class ReportKeeper {
     void this.catchUp(hello);
   }
 
-  private record(report: Report, known?: Set<string>): void {
+  private record(report: Report, known?: { intents: Set<string>; outcomes: Set<string> }): void {
     const { audit, writer } = this.records;
     if (report.gap)
       audit.note({ via: 'edge' }, 'history_gap', { bench: this.bench.name, detail: report.gap });
+    for (const intent of report.intents)
+      if (!known?.intents.has(intent.callId)) audit.recordEdgeIntent(this.bench.name, intent);
     for (const outcome of report.outcomes) {
-      if (!known?.has(outcome.callId)) audit.recordEdgeOutcome(this.bench.name, outcome);
+      if (!known?.outcomes.has(outcome.callId)) audit.recordEdgeOutcome(this.bench.name, outcome);
     }
     this.unacknowledged.push({ number: report.number, position: writer.position });
   }
@@ -87,7 +90,9 @@ export class ReportKeeper {
   /** An acknowledgement can be lost, so some of these outcomes may be in the history already. */
   private async recordResent(): Promise<number> {
     const reports = this.resent.slice(0, REPORTS_PER_QUERY);
-    const callIds = reports.flatMap(({ outcomes }) => outcomes.map(({ callId }) => callId));
+    const callIds = reports.flatMap(({ intents, outcomes }) =>
+      [...intents, ...outcomes].map(({ callId }) => callId),
+    );
     const known = await this.records.history.reportedBy(this.bench.name, callIds);
     for (const report of reports) this.record(report, known);
     this.resent.splice(0, reports.length);

@@ -67,7 +67,13 @@ export class LegacyEra {
       throw new HttpRefusal(405, 'invalid_request', 'GET needs the Mcp-Session-Id that initialize returned.');
     const toolsChanged = (): void =>
       stream.send({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
-    this.listeners.add(request.caller, reply.raw, { toolsChanged, close: () => stream.end() });
+    const tell = (data: string): void =>
+      stream.send({
+        jsonrpc: '2.0',
+        method: 'notifications/message',
+        params: { level: 'alert', logger: 'reservations', data },
+      });
+    this.listeners.add(request.caller, reply.raw, { toolsChanged, tell, close: () => stream.end() });
     const stream = new EventStream(reply.hijack().raw);
     stream.reconnectAfter(RECONNECT_AFTER_MS);
     // Each message may go on one stream only.
@@ -95,7 +101,7 @@ export class LegacyEra {
     if (isToolCallRequest(message)) return this.call(caller, session, message, exchange);
     if (isJSONRPCRequest(message))
       return answerOnce(
-        createSdkServer(() => this.tools.listNow(caller)),
+        createSdkServer(() => this.tools.listNow(caller), { logging: {} }),
         message,
       );
     if (session && isJSONRPCNotification(message) && message.method === 'notifications/cancelled') {

@@ -8,11 +8,14 @@ import { EventBus } from '../events/event-bus.js';
 import { Tools } from '../features/tools.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
+import { coversBench } from '../identity/scope.js';
 
 const REVIEW_EVERY_MS = 100;
 
 export interface Listener {
   toolsChanged(): void;
+  /** Only the 2025 revisions have a way to say something unasked. */
+  tell?(text: string): void;
   close(): void;
 }
 
@@ -37,6 +40,13 @@ export class Listeners implements OnModuleDestroy {
     events: EventBus,
   ) {
     events.on('stopping', () => this.closeAll());
+    events.on('news', ({ user, benches, text }) => {
+      for (const { caller, listeners } of this.audiences.values()) {
+        if (caller.user.name !== user || !benches.every((bench) => coversBench(caller.credential, bench)))
+          continue;
+        for (const listener of listeners) listener.tell?.(text);
+      }
+    });
     events.on('benchChanged', () => (this.lastChangeAt = Date.now()));
     events.on('accessChanged', (userIds) => {
       this.lastChangeAt = Date.now();

@@ -6,6 +6,7 @@ import {
   Server,
   type JSONRPCMessage,
   type JSONRPCRequest,
+  type ServerCapabilities,
   type Tool,
 } from '@modelcontextprotocol/server';
 import { VERSION } from '#contracts/version';
@@ -14,12 +15,13 @@ export const SERVER_INFO = { name: 'benchgate', version: VERSION };
 
 const INSTRUCTIONS = `benchgate connects you to real lab hardware that a team shares. Your calls move real signals and are recorded.
 Start with list_benches. A device's tools are named <kind>__<tool>; pass "bench" to say which bench you mean.
+Your first write holds a free bench for you. Call release_bench when your user is done with it, which switches it to its safe state. If anything looks wrong, call stop_bench.
 An error starts with a code and says what to do next. After outcome_unknown or timeout the call may have run: read the device's state before you repeat it.`;
 
 /** The SDK answers everything but a well-formed tools/call, which `ToolCalls` serves without it for speed. */
-export function createSdkServer(listTools: () => Promise<object[]>): Server {
+export function createSdkServer(listTools: () => Promise<object[]>, more: ServerCapabilities = {}): Server {
   const server = new Server(SERVER_INFO, {
-    capabilities: { tools: { listChanged: true } },
+    capabilities: { tools: { listChanged: true }, ...more },
     instructions: INSTRUCTIONS,
   });
   server.setRequestHandler('tools/list', async ({ params }) => {

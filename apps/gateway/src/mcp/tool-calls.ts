@@ -72,15 +72,17 @@ function fitToSchema(result: CallResult): CallResult {
   return {
     callId: result.callId,
     target: result.target,
+    notice: result.notice,
     error: new BenchgateError('still_running', result.value),
   };
 }
 
 /** An error has no `structuredContent`: clients would check it against the output schema and hide the text. */
 function toolResult(result: CallResult, modern: boolean): object {
+  const block = { type: 'text', text: result.error ? result.error.text : result.value };
   return {
     resultType: modern ? 'complete' : undefined,
-    content: [{ type: 'text', text: result.error ? result.error.text : result.value }],
+    content: result.notice ? [block, { type: 'text', text: result.notice }] : [block],
     structuredContent:
       !result.error && result.value.startsWith('{') ? (JSON.parse(result.value) as unknown) : undefined,
     isError: result.error ? true : undefined,

@@ -1,5 +1,5 @@
 import { matchesPattern } from '#rules/patterns';
-import { hasAdminScope, isPerson, type Caller } from '../identity/caller.js';
+import { hasAdminScope, isPerson, mayWrite, type Caller } from '../identity/caller.js';
 
 const SIGN_IN =
   'it needs a person who has signed in, and no token will do. On the command line, add --sign-in YOUR_NAME';
@@ -15,6 +15,8 @@ const notAdmin = (caller: Caller): string | undefined => (hasAdminScope(caller) 
 const SHORTFALLS = {
   public: () => undefined,
   user: () => undefined,
+  writer: (caller: Caller) =>
+    mayWrite(caller) ? undefined : 'it needs a right to write, which a viewer or a read-only token lacks',
   'signed-in': ({ credential }: Caller) => (credential.session ? undefined : SIGN_IN),
   person: notPerson,
   admin: notAdmin,

@@ -35,6 +35,7 @@ const TOOL_ROUTES: Declaration[] = [
         device: z.string(),
         result: z.unknown(),
         jobId: z.string(),
+        notice: z.string().describe('About the hold on the bench.'),
       })
       .partial()
       .required({ callId: true }),
@@ -101,7 +102,7 @@ function describe(declared: Declaration): object {
     security:
       permission === 'public'
         ? []
-        : [{ session: [] }, ...(['user', 'admin'].includes(permission) ? [{ token: [] }] : [])],
+        : [{ session: [] }, ...(['user', 'writer', 'admin'].includes(permission) ? [{ token: [] }] : [])],
     parameters,
     requestBody: method === 'GET' ? undefined : { required: body.required.length > 0, content: asJson(body) },
     responses: { 200: { description: 'Done.', content }, default: { $ref: '#/components/responses/Error' } },

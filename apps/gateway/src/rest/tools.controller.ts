@@ -27,9 +27,9 @@ export class ToolsController {
     const cancellation = new Cancellation();
     reply.raw.on('close', () => cancellation.request());
     const result = await this.tools.call(request.caller, { tool, args: bodyOf(request), cancellation });
-    if (result.error) return sendError(reply, result.error, result.callId);
-    const { callId, target, value, becameJob } = result;
-    const about = JSON.stringify({ callId, bench: target?.bench.name, device: target?.device.name });
+    if (result.error) return sendError(reply, result.error, result.callId, result.notice);
+    const { callId, target, value, becameJob, notice } = result;
+    const about = JSON.stringify({ callId, bench: target?.bench.name, device: target?.device.name, notice });
     reply
       .status(200)
       .type('application/json')

@@ -8,6 +8,7 @@ import type { Prisma } from './generated/client.js';
 const POLL_MS = 250;
 const TRUSTED_FOR_MS = 900;
 const CATCH_UP_MS = 3000;
+const STALE_TRIES = 20;
 const CHANGE_LOCK = 0x6267_0002;
 
 export type Transaction = Prisma.TransactionClient;
@@ -71,21 +72,36 @@ export class Mirror implements OnModuleInit, OnApplicationShutdown {
    * Changes mirrored tables, and resolves once this replica shows the change. Changes run one at a time across
    * all replicas, so what `work` reads stays true until it commits. It may use no other database connection.
    */
-  async change<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
-    const committed = this.changes.then(() =>
-      this.database.prisma.$transaction(
-        async (transaction) => {
-          await transaction.$executeRaw`SELECT pg_advisory_xact_lock(${CHANGE_LOCK})`;
-          return work(transaction);
-        },
-        { maxWait: 10_000, timeout: 20_000 },
-      ),
-    );
-    this.changes = committed.catch(() => undefined);
-    const result = await committed;
-    // The change stands even if Postgres goes away now, and then nothing trusts the memory anyway.
-    await this.catchUp().catch(() => (this.confirmedAt = -Infinity));
+  change<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    const result = this.changes.then(async () => {
+      if (!this.fresh) await this.catchUp();
+      const committed = await this.commit(work);
+      // The change stands even if Postgres goes away now, and then nothing trusts the memory anyway.
+      await this.catchUp().catch(() => (this.confirmedAt = -Infinity));
+      return committed;
+    });
+    this.changes = result.catch(() => undefined);
     return result;
+  }
+
+  /** Like `change`, and `work` may decide from memory, which is exactly what the database has while it runs. */
+  async changeFromMemory<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    for (let tries = 0; tries < STALE_TRIES; tries++) {
+      const done = await this.change(async (transaction) => {
+        const rows = await transaction.$queryRaw<
+          { table_name: string; revision: bigint }[]
+        >`SELECT * FROM revisions`;
+        const isCurrent = rows.every(({ table_name, revision }) =>
+          this.followers.every(({ table, seen }) => table !== table_name || seen === revision),
+        );
+        return isCurrent ? { result: await work(transaction) } : undefined;
+      });
+      if (done) return done.result;
+    }
+    throw new BenchgateError(
+      'unavailable',
+      'Too much is changing at once, so nothing was run. Try again shortly.',
+    );
   }
 
   async onModuleInit(): Promise<void> {
@@ -95,6 +111,32 @@ export class Mirror implements OnModuleInit, OnApplicationShutdown {
 
   onApplicationShutdown(): void {
     clearInterval(this.poller);
+  }
+
+  private async commit<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    const progress = { committing: false };
+    try {
+      return await this.database.prisma.$transaction(
+        async (transaction) => {
+          await transaction.$executeRaw`SELECT pg_advisory_xact_lock(${CHANGE_LOCK})`;
+          const result = await work(transaction);
+          progress.committing = true;
+          return result;
+        },
+        { maxWait: 10_000, timeout: 20_000 },
+      );
+    } catch (error) {
+      if (error instanceof BenchgateError) throw error;
+      // Memory must not be trusted until it is known whether the change was made.
+      this.confirmedAt = -Infinity;
+      if (progress.committing)
+        throw new BenchgateError(
+          'outcome_unknown',
+          'The database went away during the commit, so the change may or may not have been made.',
+        );
+      await this.catchUp();
+      throw error;
+    }
   }
 
   private async poll(): Promise<void> {

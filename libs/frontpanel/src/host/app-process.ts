@@ -15,7 +15,7 @@ export interface AppProcessOptions {
   startTimeoutMs: number;
   log: (line: string) => void;
   /** The registered tools: when the app is ready, and at each change. */
-  onTools: (names: string[]) => void;
+  onTools: (names: string[], keptState: boolean) => void;
   /** Called once, before the open calls reject. */
   onEnd: (ending: Ending) => void;
 }
@@ -98,7 +98,7 @@ export class AppProcess {
         return this.openCalls.get(message.id)?.onProgress?.(message.progress);
       case 'tools':
         clearTimeout(this.startDeadline);
-        return this.options.onTools(message.names);
+        return this.options.onTools(message.names, message.keptState);
       case 'ended':
         this.end(message.ending);
         return void this.close();

@@ -11,6 +11,8 @@ export interface Launch {
   /** The names that the app may register; undefined if it has no MCP permission. */
   declaredNames?: string[];
   board: { serial: string; simulated: boolean; logFile?: string };
+  /** The bench is held, and the board should be left as it is. */
+  resuming: boolean;
 }
 
 /** Why an app's process is of no more use. */
@@ -30,7 +32,7 @@ export type ToApp =
   { type: 'launch'; launch: Launch } | Call | { type: 'interrupt'; id: number } | { type: 'close' };
 
 export type FromApp =
-  | { type: 'tools'; names: string[] }
+  | { type: 'tools'; names: string[]; keptState: boolean }
   | { type: 'progress'; id: number; progress: Progress }
   | { type: 'result'; id: number; text: JsonText }
   | {

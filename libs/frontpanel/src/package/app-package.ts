@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { realpath } from 'node:fs/promises';
 import { join, resolve, sep } from 'node:path';
 import { z } from 'zod';
+import { toolStepsSchema, type ToolStep } from '#contracts/safe-state';
 import type { DeviceDescriptor } from '#contracts/tools';
 import { type DeclaredTools, readDeclaredTools } from './declared-tools.js';
 import { JsoncFile } from './jsonc-file.js';
@@ -15,6 +16,7 @@ export interface AppPackage {
   permissions: DeviceDescriptor['permissions'];
   /** Undefined if the manifest grants no MCP permission. */
   declared?: DeclaredTools;
+  safeState?: ToolStep[];
 }
 
 // The vendor's other keys are allowed, and ignored.
@@ -34,6 +36,7 @@ const manifestFile = z.object({
     ),
   main: z.string().default('main.js'),
   simulation: z.string().optional(),
+  safeState: toolStepsSchema.optional(),
   mcp: z.object({ descriptor: z.string().default('mcp.json') }).prefault({}),
   permissions: z
     .object({
@@ -65,6 +68,7 @@ export async function readAppPackage(path: string): Promise<AppPackage> {
     main: locate(['main'], manifest.main),
     simulation: manifest.simulation && locate(['simulation'], manifest.simulation),
     permissions,
+    safeState: manifest.safeState,
     declared: hasTools
       ? await readDeclaredTools(locate(['mcp', 'descriptor'], manifest.mcp.descriptor))
       : undefined,

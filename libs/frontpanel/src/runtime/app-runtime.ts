@@ -7,6 +7,7 @@ import { registerAppModuleHooks } from './module-hooks.js';
 import { openBoard } from './open-board.js';
 import { limitProgress } from './progress-limit.js';
 import { toResultText } from './result-text.js';
+import { StartWatch } from './start-watch.js';
 import { ToolRegistry } from './tool-registry.js';
 
 const LONGEST_MESSAGE = 2000;
@@ -22,14 +23,21 @@ export class AppRuntime {
   constructor(private readonly post: (message: FromApp) => void) {}
 
   async launch(launch: Launch): Promise<void> {
-    const publish = (names: string[]) => this.post({ type: 'tools', names });
+    let watch: StartWatch | undefined;
+    // A simulated board lives in this process, so it never keeps anything.
+    const publish = (names: string[]) =>
+      this.post({ type: 'tools', names, keptState: watch?.finish() === true && !launch.board.simulated });
     try {
       registerAppModuleHooks(launch.folder);
       this.board = await openBoard(launch, () => this.loseBoard(launch.board.serial));
-      this.deviceManager = new DeviceManager(this.board);
+      if (launch.resuming) watch = new StartWatch(this.board);
+      this.deviceManager = new DeviceManager(watch?.board ?? this.board);
       this.tools = launch.declaredNames && new ToolRegistry(new Set(launch.declaredNames), publish);
       globalThis.FrontPanelAPI = { deviceManager: this.deviceManager, mcp: this.tools };
-      globalThis.FrontPanelEnv = { targetDeviceSerialNumbers: [launch.board.serial] };
+      globalThis.FrontPanelEnv = {
+        targetDeviceSerialNumbers: [launch.board.serial],
+        resuming: launch.resuming,
+      };
       Object.assign(globalThis, { window: globalThis });
       await import(pathToFileURL(launch.main).href);
       if (!this.tools) publish([]);

@@ -1,0 +1,115 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { constants } from 'node:os';
+import { messageOf } from '#contracts/errors';
+import { api, gatewayUrl } from './api.js';
+import { askAfter, awaitStart, persistently, release } from './await-reservation.js';
+import { tell } from './output.js';
+import { stateText, type Reservation } from './reservation-text.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+const RETRY_FOR_MS = 30_000;
+const EXTEND_WITH_MS_LEFT = 5 * 60_000;
+const EXTEND_BY_MS = 15 * 60_000;
+
+interface Options {
+  timeoutMs?: number;
+  /** Whether to keep the benches for as long as the command runs and the rules allow. */
+  extend: boolean;
+}
+
+/** Waits for benches, runs a command that alone may use them, and releases them. Resolves with its exit code. */
+export async function runReserved(
+  request: object,
+  command: string[],
+  { timeoutMs, extend }: Options,
+): Promise<number> {
+  let child: ChildProcess | undefined;
+  const interrupted = Promise.withResolvers<number>();
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      if (!child) interrupted.resolve(exitCodeFor(signal));
+      // A terminal has sent it to the command too, and many take a second Ctrl-C to mean "at once".
+      else if (signal !== 'SIGINT' || !process.stdin.isTTY) child.kill(signal);
+    });
+  }
+
+  const body = { request_id: randomUUID(), ...request };
+  const asking = persistently(
+    () => api<Reservation>('POST', '/reservations/for-command', body),
+    RETRY_FOR_MS,
+  );
+  const asked = await asking;
+  let finished = false;
+  try {
+    const ready = await Promise.race([prepare(asked, timeoutMs), interrupted.promise]);
+    if (typeof ready === 'number') return ready;
+    tell(stateText(ready.reservation));
+    void keep(ready.reservation, extend, () => finished).catch(
+      (error: unknown) => finished || tell(messageOf(error)),
+    );
+    child = spawn(String(command[0]), command.slice(1), {
+      stdio: 'inherit',
+      env: { ...process.env, ...ready.env },
+    });
+    return await exitOf(child);
+  } finally {
+    finished = true;
+    await release(asked, RETRY_FOR_MS).then(
+      ({ next }) => next && tell(next),
+      (error: unknown) =>
+        tell(`Cannot release the reservation, which will end by itself: ${messageOf(error)}`),
+    );
+  }
+}
+
+async function prepare(
+  asked: Reservation,
+  timeoutMs?: number,
+): Promise<{ reservation: Reservation; env: NodeJS.ProcessEnv }> {
+  const reservation = await awaitStart(asked, timeoutMs);
+  const { id, benches } = reservation;
+  const { token } = await persistently(
+    () => api<{ token: string }>('POST', `/reservations/${id}/token`),
+    RETRY_FOR_MS,
+  );
+  const env = {
+    BENCHGATE_URL: gatewayUrl(),
+    BENCHGATE_TOKEN: token,
+    BENCHGATE_BENCH: benches.join(','),
+    BENCHGATE_RESERVATION: id,
+  };
+  return { reservation, env };
+}
+
+async function keep(reservation: Reservation, extend: boolean, isFinished: () => boolean): Promise<void> {
+  let refusedAt: string | undefined;
+  while (reservation.state === 'active') {
+    const { id, endsAt = '' } = reservation;
+    if (extend && Date.parse(endsAt) - Date.now() < EXTEND_WITH_MS_LEFT) {
+      await api('POST', '/reservations/extend', {
+        id,
+        until: new Date(Date.parse(endsAt) + EXTEND_BY_MS),
+      }).catch((error: unknown) => {
+        if (refusedAt !== endsAt) tell(`Cannot extend the reservation. ${messageOf(error)}`);
+        refusedAt = endsAt;
+      });
+    }
+    reservation = await askAfter(reservation, Infinity);
+  }
+  if (!isFinished()) tell(`${stateText(reservation)} The command's calls are refused from now on.`);
+}
+
+function exitOf(child: ChildProcess): Promise<number> {
+  return new Promise((resolve) => {
+    child.once('exit', (code, signal) => resolve(signal ? exitCodeFor(signal) : Number(code)));
+    child.once('error', (error) => {
+      tell(`Cannot run ${child.spawnfile}: ${error.message}`);
+      resolve(127);
+    });
+  });
+}
+
+function exitCodeFor(signal: NodeJS.Signals): number {
+  return 128 + constants.signals[signal];
+}

@@ -1,0 +1,59 @@
+import { globSync } from 'node:fs';
+import { userInfo } from 'node:os';
+import { dirname, resolve } from 'node:path';
+import { BenchgateError, messageOf } from '#contracts/errors';
+import { askEdge, benchNameIn, type LocalAnswer } from '#edge/start';
+import { printable } from '../client/output.js';
+import { defaultDataDir } from './data-dir.js';
+
+interface Flags {
+  config?: string;
+  dataDir?: string;
+  reason?: string;
+  json?: boolean;
+}
+
+/** `edge stop` and `edge resume`. They need no token: whoever can write to an edge's folder has the bench. */
+export async function askEdges(action: 'stop' | 'resume', flags: Flags): Promise<void> {
+  process.env.BENCHGATE_LOG_LEVEL ??= 'error';
+  const request = {
+    action,
+    by: `${userInfo().username} at the bench PC`,
+    reason: flags.reason?.slice(0, 200) ?? '',
+  };
+  const answers = await Promise.all(
+    (await edgeFolders(flags)).map(async (folder) => {
+      const answer = await askEdge(folder, request).catch((error: unknown): LocalAnswer => ({
+        bench: folder,
+        handsOn: false,
+        failure: messageOf(error),
+      }));
+      if (!flags.json) console.log(printable(answerText(action, answer)));
+      return answer;
+    }),
+  );
+  if (flags.json) console.log(JSON.stringify(answers));
+  process.exit(answers.some(({ failure, handsOn }) => failure ?? (handsOn && action === 'stop')) ? 1 : 0);
+}
+
+/** An edge's own folder, or those under the folder of `up` or `demo`. */
+async function edgeFolders({ config, dataDir }: Flags): Promise<string[]> {
+  const root = dataDir ?? defaultDataDir();
+  const name = config === undefined ? '*' : await benchNameIn(config);
+  const patterns = ['edge.db', `edges/${name}/edge.db`, `*/edges/${name}/edge.db`];
+  const folders = globSync(patterns, { cwd: root }).map((file) => dirname(resolve(root, file)));
+  if (folders.length > 0) return folders;
+  throw new BenchgateError(
+    'not_found',
+    `NOTHING WAS DONE: no edge keeps its state in ${root}. Run this as the edge's user, or give its --data-dir.`,
+  );
+}
+
+function answerText(action: string, { bench, handsOn, failure }: LocalAnswer): string {
+  if (failure) return `${bench}: FAILED, so outputs may still be on. ${failure}`;
+  if (action === 'resume') return `${bench} takes writes again.`;
+  const done = handsOn
+    ? 'It is held hands-on, so its devices were NOT switched off.'
+    : 'Its safe state has run.';
+  return `${bench} is stopped. ${done} Writes are refused until "benchgate edge resume".`;
+}

@@ -1,0 +1,40 @@
+import { nextEntryId } from '#contracts/entry-id';
+import { toBenchgateError } from '#contracts/errors';
+import type { JsonObject, JsonText } from '#contracts/json';
+import { Intent } from '#contracts/link';
+import type { GatewayClock } from '../link/gateway-clock.js';
+import type { Journal } from '../state/journal.js';
+
+/** What the edge does without a call from the gateway. Its journal has each intent before the action (P2). */
+export class OwnActions {
+  constructor(
+    private readonly journal: Journal,
+    private readonly clock: GatewayClock,
+  ) {}
+
+  async record(
+    action: Partial<Intent>,
+    args: JsonObject,
+    act: (id: string) => Promise<JsonText> | JsonText,
+  ): Promise<void> {
+    const at = Math.floor(this.clock.now());
+    const callId = nextEntryId(at);
+    const startedAt = performance.now();
+    const finish = (code: string, text: string): void =>
+      this.journal.finish({
+        callId,
+        code,
+        text,
+        at: this.clock.now(),
+        durationMs: performance.now() - startedAt,
+      });
+    this.journal.intend(Intent.create({ ...action, callId, at, arguments: JSON.stringify(args) }));
+    try {
+      finish('ok', await act(callId));
+    } catch (thrown) {
+      const error = toBenchgateError(thrown);
+      finish(error.code, error.message);
+      throw thrown;
+    }
+  }
+}

@@ -1,0 +1,94 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Cancellation } from '#contracts/cancellation';
+import { messageOf } from '#contracts/errors';
+import type { ToolStep } from '#contracts/safe-state';
+import { publicToolName } from '#rules/tool-names';
+import type { BenchDevice } from '../devices/bench-device.js';
+import type { Bench } from '../devices/bench.js';
+import type { DirectCalls } from '../executor/direct-calls.js';
+import { OWN_AUTHORITY, type Executor } from '../executor/execute.js';
+import type { OwnActions } from '../executor/own-actions.js';
+import type { Handover } from './hold-keeper.js';
+
+/** How long a Stop lets a device operation in flight finish. */
+const STOP_GRACE_MS = 2000;
+/** Long enough for an app that was just killed to start again. */
+const READY_WITHIN_MS = 10_000;
+
+/** Clears the bench of its callers, and runs the safe state on the edge's own authority. */
+export class BenchHandover implements Handover {
+  private hurried = Promise.withResolvers<undefined>();
+  /** Those that this safe state has already waited for in vain. */
+  private readonly absent = new Set<BenchDevice>();
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly calls: DirectCalls,
+    private readonly executor: Executor,
+    private readonly actions: OwnActions,
+  ) {}
+
+  shutOut({ hurry }: { hurry: boolean }): void {
+    const lingering = this.calls.interruptAll();
+    if (!hurry) return;
+    this.hurried.resolve(undefined);
+    setTimeout(() => {
+      for (const device of lingering()) this.bench.device(device).driver.abandon('the bench was stopped');
+    }, STOP_GRACE_MS).unref();
+  }
+
+  /** A step that fails does not stop the others: whatever can be switched off should be. */
+  async makeSafe(cause: string): Promise<string | undefined> {
+    // A handover cuts no power under an operation in flight, on any device. A Stop does not wait for that.
+    await Promise.race([this.calls.drain(), this.hurried.promise]);
+    await this.bench.takeBack();
+    const failures = new Map<BenchDevice, string>();
+    const run = async (device: BenchDevice, step: ToolStep): Promise<void> => {
+      await this.run(device, step, cause).catch((error: unknown) => {
+        failures.set(device, failures.get(device) ?? `${device.name} ${step.tool}: ${messageOf(error)}`);
+      });
+    };
+    for (const step of this.bench.safeState)
+      await ('waitMs' in step ? sleep(step.waitMs) : run(this.bench.device(step.device), step));
+    await Promise.all(
+      this.bench.all.map(async (device) => {
+        for (const step of device.descriptor.safeState ?? []) await run(device, step);
+      }),
+    );
+    await this.calls.drain();
+    for (const device of this.bench.all) device.written &&= failures.has(device);
+    this.hurried = Promise.withResolvers();
+    this.absent.clear();
+    return [...failures.values()].join(' ') || undefined;
+  }
+
+  letGo(): Promise<void> {
+    return this.calls.drain().then(() => this.bench.letGo());
+  }
+
+  private async run(device: BenchDevice, { tool, args }: ToolStep, cause: string): Promise<void> {
+    await this.calls.drain(device.name);
+    // A board that has been unplugged since before anyone wrote to it has nothing to undo.
+    if (!device.written && device.descriptor.state !== 'ready') return;
+    if (!this.absent.has(device) && !(await device.whenReady(READY_WITHIN_MS))) this.absent.add(device);
+    const { name, kind, serial, tools } = device.descriptor;
+    const risk = tools.find((candidate) => candidate.name === tool)?.risk;
+    const action = {
+      device: name,
+      serial,
+      tool: publicToolName(kind, tool),
+      risk,
+      cause: `safe state: ${cause}`,
+    };
+    await this.actions.record(action, args, (id) =>
+      this.executor.execute(OWN_AUTHORITY, {
+        id,
+        device: name,
+        serial,
+        tool,
+        args,
+        cancellation: new Cancellation(),
+      }),
+    );
+  }
+}

@@ -1,0 +1,230 @@
+import { EventEmitter } from 'node:events';
+import { BenchgateError } from '#contracts/errors';
+import type { GrantClaims } from '#contracts/grants';
+import type { Hold, HoldStatus, Order, Stop } from '#contracts/link';
+import type { Logger } from '#contracts/log';
+import type { Risk } from '#contracts/tools';
+import type { GatewayClock } from '../link/gateway-clock.js';
+import { isThisBoot, thisBoot } from '../state/boot.js';
+import type { EdgeState, StoredHold } from '../state/edge-state.js';
+
+const WATCH_EVERY_MS = 100;
+const CLOCK_WAIT_MS = 60_000;
+const WHOLE_BENCH = '';
+
+/** What the keeper does to the bench. */
+export interface Handover {
+  /** Drops queued calls, and asks running ones to stop. With `hurry`, those that do not are cut off. */
+  shutOut(options: { hurry: boolean }): void;
+  /** Resolves with what failed, if anything did. */
+  makeSafe(cause: string): Promise<string | undefined>;
+  letGo(): Promise<void>;
+}
+
+/**
+ * Who holds this bench, and the generation that shuts out everyone before them (P4). It follows the gateway's
+ * orders, but ends a hold on time by itself (P5) and obeys a Stop from anywhere (P9).
+ */
+export class HoldKeeper extends EventEmitter<{ status: [] }> {
+  private stored: StoredHold;
+  private ordered?: Hold;
+  private orderNumber = 0;
+  private working?: Promise<void>;
+  private watch?: NodeJS.Timeout;
+  private handover?: Handover;
+
+  constructor(
+    private readonly state: Pick<EdgeState, 'get' | 'set'>,
+    private readonly clock: GatewayClock,
+    private readonly log: Logger,
+  ) {
+    super();
+    this.stored = state.get('hold') ?? { generation: 1, untold: {} };
+  }
+
+  get status(): HoldStatus {
+    const { generation, hold, stopped = '', failure = '', owed } = this.stored;
+    const busy = owed !== undefined || this.working !== undefined;
+    return { order: this.orderNumber, generation, hold, busy, stopped, failure };
+  }
+
+  /** Whether the devices may have been left in a state that is not safe. */
+  get inUse(): boolean {
+    return this.stored.hold !== undefined || this.stored.owed !== undefined;
+  }
+
+  /** Whether a device that starts now should leave its hardware as it finds it. */
+  get resuming(): boolean {
+    const { hold, boot } = this.stored;
+    return hold !== undefined && !hold.handsOn && boot !== undefined && isThisBoot(boot);
+  }
+
+  /** Call once the devices have had their first start. */
+  start(handover: Handover): void {
+    this.handover = handover;
+    if (this.stored.hold) this.remember({ boot: thisBoot() });
+    const startedAt = performance.now();
+    this.watch = setInterval(() => {
+      if (this.clock.known) this.endIfOver();
+      else if (this.stored.hold && performance.now() - startedAt > CLOCK_WAIT_MS)
+        this.end('the edge restarted and could not learn the time');
+    }, WATCH_EVERY_MS).unref();
+    this.advance();
+  }
+
+  /** Leaves a hold in force: a restart switches nothing off. */
+  async close(): Promise<void> {
+    clearInterval(this.watch);
+    await this.settled();
+  }
+
+  async settled(): Promise<void> {
+    while (this.working) await this.working;
+  }
+
+  linked(): void {
+    this.orderNumber = 0;
+  }
+
+  obey({ number, hold, stop, resumeGeneration, failureRecorded }: Order): void {
+    this.orderNumber = number;
+    if (stop) this.stop(stop);
+    if (resumeGeneration === this.stored.generation) this.resume();
+    if (failureRecorded) this.remember({ failure: undefined });
+    if (hold) this.follow(hold.id ? hold : undefined);
+    this.advance();
+  }
+
+  stop({ id, by, reason, untilResumed }: Stop): void {
+    const { generation, hold, stopped, untold, lastStopId } = this.stored;
+    if (id === lastStopId) return;
+    const cause = `${by} stopped the bench${reason ? ` (${reason})` : ''}`;
+    const isNews = hold !== undefined && (untilResumed || by !== hold.user);
+    this.log.warn(cause);
+    this.remember({
+      generation: generation + 1,
+      lastStopId: id,
+      stopped: untilResumed ? cause : stopped,
+      // Someone has their hands in the bench, and its devices are not ours to drive.
+      owed: hold?.handsOn ? undefined : cause,
+      untold: isNews ? { ...untold, [WHOLE_BENCH]: madeSafe(cause) } : untold,
+    });
+    this.handover?.shutOut({ hurry: true });
+    this.advance();
+  }
+
+  resume(): void {
+    this.remember({ stopped: undefined });
+    this.advance();
+  }
+
+  deviceWasReset(device: string, reason: string): void {
+    const { hold, untold } = this.stored;
+    if (hold) this.remember({ untold: { ...untold, [device]: `${device} lost its state: ${reason}` } });
+  }
+
+  /** Throws unless the grant was made for the bench as it is now. */
+  assertCurrent({ generation, hold_id, sub }: GrantClaims, risk: Risk): void {
+    const { hold, stopped, owed, failure } = this.stored;
+    if (stopped && risk !== 'read-only')
+      throw new BenchgateError('bench_stopped', `${stopped}. Nothing was run.`);
+    // A read needs no hold, and may have left just before its own user's first write took one.
+    const isFreeRead = hold_id === undefined && risk === 'read-only' && (hold?.user ?? sub) === sub;
+    const isHolders = hold !== undefined && hold_id === hold.id && this.clock.now() < hold.endsAt;
+    const isOpen = generation === this.stored.generation && !owed && !failure && !hold?.handsOn;
+    if (isOpen && (isHolders || isFreeRead)) return;
+    throw new BenchgateError(
+      'hold_ended',
+      'The bench was stopped or changed hands while the call was on its way, so nothing was run. Check get_status before you go on.',
+    );
+  }
+
+  /** Throws, once, if the holder does not know yet that the device is not as they left it. */
+  assertNoSurprise({ hold_id }: GrantClaims, device: string): void {
+    const { untold } = this.stored;
+    const told = [WHOLE_BENCH, device].filter((key) => Object.hasOwn(untold, key));
+    if (hold_id === undefined || told.length === 0) return;
+    this.remember({
+      untold: Object.fromEntries(Object.entries(untold).filter(([key]) => !told.includes(key))),
+    });
+    throw new BenchgateError(
+      'device_reset',
+      `${told.map((key) => untold[key]).join(' ')} This call was not run. Set up again what you need, then go on.`,
+    );
+  }
+
+  private follow(ordered: Hold | undefined): void {
+    const { hold } = this.stored;
+    this.ordered = ordered;
+    if (!hold) return;
+    if (hold.id !== ordered?.id || hold.handsOn !== ordered.handsOn)
+      this.end(`the hold of ${hold.user} ended`);
+    else if (hold.endsAt !== ordered.endsAt) this.promise({ hold: ordered });
+  }
+
+  private endIfOver(): void {
+    const { hold } = this.stored;
+    if (!hold || this.clock.now() < hold.endsAt) return;
+    this.ordered = undefined;
+    this.end(`the hold of ${hold.user} ran out`);
+  }
+
+  private end(cause: string): void {
+    const { generation, hold } = this.stored;
+    this.log.info(`Making the bench safe: ${cause}`);
+    const last = hold && { id: hold.id, cause };
+    this.remember({ generation: generation + 1, hold: undefined, owed: cause, last, untold: {} });
+    this.handover?.shutOut({ hurry: false });
+    this.advance();
+  }
+
+  /** Runs the safe state if it is owed, and only then lets the next hold begin. */
+  private advance(): void {
+    const work = this.handover && !this.working ? this.nextWork(this.handover) : undefined;
+    if (work) {
+      this.working = work.then(() => {
+        this.working = undefined;
+        this.advance();
+      });
+    }
+    this.emit('status');
+  }
+
+  private nextWork(handover: Handover): Promise<void> | undefined {
+    const { ordered } = this;
+    const { owed, hold, failure, last } = this.stored;
+    if (owed) return this.makeSafe(handover, owed);
+    if (!ordered || hold || failure || ordered.endsAt <= this.clock.now()) return undefined;
+    const untold: StoredHold['untold'] =
+      last?.id === ordered.id ? { [WHOLE_BENCH]: madeSafe(last.cause) } : {};
+    const begun = this.promise({ hold: ordered, boot: thisBoot(), untold });
+    return begun && ordered.handsOn ? handover.letGo() : undefined;
+  }
+
+  private async makeSafe(handover: Handover, cause: string): Promise<void> {
+    const failure = await handover.makeSafe(cause);
+    if (failure) this.log.error(`The bench could not be made safe: ${failure}`);
+    this.remember({ owed: undefined, failure: failure ?? this.stored.failure });
+  }
+
+  /** For what gives access, which counts only once it is on disk. */
+  private promise(changes: Partial<StoredHold>): boolean {
+    try {
+      this.state.set('hold', { ...this.stored, ...changes });
+    } catch (error) {
+      this.log.error({ err: error }, 'Cannot store the hold');
+      return false;
+    }
+    this.stored = { ...this.stored, ...changes };
+    return true;
+  }
+
+  /** For what must take effect even on a full disk. */
+  private remember(changes: Partial<StoredHold>): void {
+    if (!this.promise(changes)) this.stored = { ...this.stored, ...changes };
+  }
+}
+
+function madeSafe(cause: string): string {
+  return `The bench was put in its safe state, because ${cause}.`;
+}

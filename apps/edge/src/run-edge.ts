@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import type { Logger } from '#contracts/log';
+import type { Bench } from './devices/bench.js';
+import { Admission } from './executor/admit.js';
+import { DirectCalls } from './executor/direct-calls.js';
+import { Executor } from './executor/execute.js';
+import { OwnActions } from './executor/own-actions.js';
+import { BenchHandover } from './hold/bench-handover.js';
+import { HoldKeeper } from './hold/hold-keeper.js';
+import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
+import { enrolledIdentity } from './link/enrol.js';
+import { GatewayClock } from './link/gateway-clock.js';
+import { Uplink } from './link/uplink.js';
+import { EdgeState } from './state/edge-state.js';
+import { Journal } from './state/journal.js';
+
+export interface EdgeOptions {
+  dataDir: string;
+  join?: string;
+  /** The gateway's link address, if it is no longer the one in the join token. */
+  gateway?: string;
+  /** Only to carry out the requests made at this PC. */
+  withoutLink?: boolean;
+}
+
+export interface RunningEdge {
+  close(): Promise<void>;
+}
+
+/** Resolves once the devices have had their first start. The link follows when the gateway can be reached. */
+export async function runEdge(
+  { bench, configPath, log }: { bench: Bench; configPath: string; log: Logger },
+  { dataDir, join, gateway, withoutLink }: EdgeOptions,
+): Promise<RunningEdge> {
+  const state = new EdgeState(dataDir);
+  const journal = new Journal(resolve(dataDir, 'journal.jsonl'), log, {
+    mustExist: state.get('identity') !== undefined,
+  });
+  const identity = await enrolledIdentity(state, { benchName: bench.name, join, address: gateway });
+  state.set('configPath', resolve(configPath));
+  const clock = new GatewayClock();
+  const admission = new Admission(identity, clock);
+  const keeper = new HoldKeeper(state, clock, log);
+  const executor = new Executor(bench, keeper, journal);
+  const calls = new DirectCalls(admission, executor, journal, clock, log);
+  const actions = new OwnActions(journal, clock);
+  const uplink = new Uplink({ identity, bench, journal, clock, admission, calls, keeper }, log);
+  const requests = new LocalRequests(dataDir);
+
+  async function carryOut(id: string, { action, by, reason }: LocalRequest): Promise<LocalAnswer> {
+    await actions.record({ tool: `${action}_bench`, cause: by }, { reason }, async () => {
+      if (action === 'stop') keeper.stop({ id, by, reason, untilResumed: true });
+      else keeper.resume();
+      await keeper.settled();
+      return 'null';
+    });
+    const { hold, failure } = keeper.status;
+    return { bench: bench.name, handsOn: hold?.handsOn ?? false, failure: failure || undefined };
+  }
+
+  await bench.start(keeper, { handsOn: keeper.status.hold?.handsOn ?? false });
+  keeper.start(new BenchHandover(bench, calls, executor, actions));
+  requests.serve(carryOut, log);
+  if (!withoutLink) void uplink.run();
+  return {
+    async close() {
+      await uplink.stop();
+      await requests.close();
+      await keeper.close();
+      if (keeper.inUse && !withoutLink && bench.all.some(({ descriptor }) => !descriptor.simulated))
+        log.warn('The bench is held, so its devices are left as they are');
+      await bench.close();
+      await journal.close();
+      state.close();
+    },
+  };
+}

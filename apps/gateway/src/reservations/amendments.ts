@@ -1,0 +1,150 @@
+import { Injectable } from '@nestjs/common';
+import { BenchgateError } from '#contracts/errors';
+import { LIMITS } from '#contracts/limits';
+import { hasLabels } from '#rules/labels';
+import type { Caller } from '../identity/caller.js';
+import { coversBench } from '../identity/scope.js';
+import { userNamed } from '../identity/users.js';
+import { Benches } from '../links/benches.js';
+import { Links } from '../links/links.js';
+import { EdgeHolds } from './edge-holds.js';
+import { endReservation, ReservationBook, setEnd } from './reservation-book.js';
+import { belongsTo, benchIdsOf, MINUTE_MS, type Reservation } from './reservation.js';
+import { Timetable } from './timetable.js';
+import { when, wholeMinutes } from './wording.js';
+
+const STORED_WITHIN_MS = 5000;
+
+/** One of the caller's reservations. With nothing given, the only one that is active or queued. */
+export interface Which {
+  id?: string;
+  bench?: string;
+  labels?: Record<string, string>;
+}
+
+/** Changes to a reservation that exists: extending, inviting and ending. */
+@Injectable()
+export class Amendments {
+  constructor(
+    private readonly book: ReservationBook,
+    private readonly timetable: Timetable,
+    private readonly edges: EdgeHolds,
+    private readonly benches: Benches,
+    private readonly links: Links,
+  ) {}
+
+  /** By its id, a user also reaches the reservation of one of their commands. */
+  isOwn(caller: Caller, reservation: Reservation): boolean {
+    const { user, credential } = caller;
+    if (credential.reservationId) return belongsTo(reservation, caller);
+    return (
+      reservation.userId === user.id &&
+      this.benches.withIds(benchIdsOf(reservation)).every(({ name }) => coversBench(credential, name))
+    );
+  }
+
+  async pick(caller: Caller, { id, bench, labels }: Which): Promise<Reservation> {
+    if (id !== undefined) {
+      const found = await this.book.find(id);
+      if (found && this.isOwn(caller, found)) return found;
+      throw new BenchgateError('not_found', `You have no reservation ${id}.`);
+    }
+    const benchId = bench === undefined ? undefined : this.benches.named(bench.replace(/\/.*/s, '')).id;
+    const fits = (reservation: Reservation): boolean =>
+      this.benches
+        .withIds(this.timetable.benchesConcerned(reservation))
+        .some(
+          (candidate) =>
+            (benchId ?? candidate.id) === candidate.id && hasLabels(candidate.labels, labels ?? {}),
+        );
+    const own = this.book
+      .all()
+      .filter((reservation) => this.isOwn(caller, reservation) && fits(reservation))
+      .toArray();
+    // Never a booking or another command's: a release that is repeated must not take those too.
+    const present = own.filter(
+      (reservation) => reservation.state !== 'booked' && belongsTo(reservation, caller),
+    );
+    const active = present.filter(({ state }) => state === 'active');
+    const [only, another] = active.length > 0 ? active : present;
+    if (only && !another) return only;
+    const ids = own.slice(0, 10).map((reservation) => `${reservation.id} (${reservation.state})`);
+    const choices = ids.length > 0 ? ` Give "id" for one of: ${ids.join(', ')}.` : '';
+    throw only
+      ? new BenchgateError('ambiguous_target', `Several of your reservations fit.${choices}`)
+      : new BenchgateError(
+          'not_found',
+          `You neither hold nor wait for ${bench ?? 'such a bench'}.${choices}`,
+        );
+  }
+
+  /** It counts once every edge has stored it (P4). An automatic hold becomes an explicit reservation. */
+  async extend({ id }: Reservation, { minutes, until }: { minutes?: number; until?: Date }): Promise<void> {
+    const before = await this.book.change(async (transaction) => {
+      const reservation = this.stillLive(id);
+      if (reservation.state === 'queued')
+        throw new BenchgateError('conflict', 'It is still queued. Extend it once it is active.');
+      const end = until?.getTime() ?? Math.ceil(reservation.until + Number(minutes) * MINUTE_MS);
+      if (end < reservation.until)
+        throw new BenchgateError(
+          'invalid_arguments',
+          `It already ends later, at ${when(reservation.until)}.`,
+        );
+      const automatic = reservation.kind === 'automatic';
+      const explicit = automatic
+        ? { ...reservation, kind: 'explicit' as const, from: Date.now() }
+        : reservation;
+      for (const limit of [reservation, explicit].map((each) => this.timetable.limitOf(each))) {
+        if (end <= Math.max(limit.until, reservation.until)) continue;
+        const room = wholeMinutes(limit.until - reservation.until);
+        throw new BenchgateError(
+          'conflict',
+          `It cannot last until ${when(end)}: ${limit.because}. ${room > 0 ? `You can add ${room} minutes.` : `It ends at ${when(reservation.until)}.`}`,
+        );
+      }
+      if (reservation.state === 'active')
+        for (const bench of this.benches.withIds(benchIdsOf(reservation))) this.links.linkTo(bench);
+      await transaction.reservation.update({
+        where: { id },
+        data: { endsAt: new Date(end), kind: explicit.kind },
+      });
+      return reservation;
+    });
+    if (before.state !== 'active' || (await this.edges.haveStored(benchIdsOf(before), STORED_WITHIN_MS)))
+      return;
+    await this.book.change(async (transaction) => {
+      if (this.book.withId(id)) await setEnd(transaction, before, before.until);
+    });
+    throw new BenchgateError(
+      'bench_offline',
+      `The bench did not confirm the extension, so the reservation still ends at ${when(before.until)}.`,
+    );
+  }
+
+  invite({ id }: Reservation, guest: string, invited: boolean): Promise<void> {
+    return this.book.change(async (transaction) => {
+      const guests = this.stillLive(id).guests.filter((name) => name !== guest);
+      if (invited) guests.push((await userNamed(transaction, guest)).name);
+      if (guests.length > LIMITS.guestsPerReservation)
+        throw new BenchgateError(
+          'limit_exceeded',
+          `A reservation has at most ${LIMITS.guestsPerReservation} guests.`,
+        );
+      await transaction.reservation.update({ where: { id }, data: { guests } });
+    });
+  }
+
+  /** Ending one that has ended changes nothing. */
+  end({ id }: Reservation, how: { reason: string; by: string }): Promise<void> {
+    return this.book.change(async (transaction) => {
+      const reservation = this.book.withId(id);
+      if (reservation) await endReservation(transaction, reservation, how);
+    });
+  }
+
+  private stillLive(id: string): Reservation {
+    const reservation = this.book.withId(id);
+    if (reservation && reservation.until > Date.now()) return reservation;
+    throw new BenchgateError('hold_ended', `Reservation ${id} has ended. Make another with reserve_bench.`);
+  }
+}
