@@ -9,6 +9,14 @@ const MINUTE = 60_000;
 
 /** A handover from end to end, and the allocator on a large lab. */
 export async function reservations(scratch: Scratch): Promise<void> {
+  console.log('\nOne allocation, with an expected start for every waiter');
+  console.table({
+    '50 benches, 500 waiters': allocations(50, 500, 10),
+    '500 benches, 5000 waiters, 10 pools': allocations(500, 5000, 10),
+    '500 benches, 5000 waiters, one pool': allocations(500, 5000, 1),
+    '1 bench, 5000 waiters': allocations(1, 5000, 1),
+  });
+
   const [postgres, embedded] = [
     await Lab.start(scratch, { command: 'demo' }),
     await Lab.start(scratch, { command: 'demo', embedded: true }),
@@ -17,14 +25,6 @@ export async function reservations(scratch: Scratch): Promise<void> {
   await fillQueue(postgres, 5000);
   console.log("\nFrom sending a release to the answer to the next holder's first write");
   console.table({ ...rows, 'Postgres, 5000 waiting': await handovers(postgres) });
-
-  console.log('\nOne allocation, with an expected start for every waiter');
-  console.table({
-    '50 benches, 500 waiters': allocations(50, 500, 10),
-    '500 benches, 5000 waiters, 10 pools': allocations(500, 5000, 10),
-    '500 benches, 5000 waiters, one pool': allocations(500, 5000, 1),
-    '1 bench, 5000 waiters': allocations(1, 5000, 1),
-  });
 }
 
 async function handovers(lab: Lab): Promise<object> {
