@@ -37,7 +37,7 @@ it('a gateway restart keeps holder, queue and bookings, and switches nothing off
   for (const { token } of waiters) await lab.reserve({ bench: 'a' }, token);
   await lab.reserve({ bench: 'a', start: new Date(Date.now() + 86_400_000) });
   const listed = async () =>
-    (await lab.rest('GET /reservations')).reservations.map(({ waitingFor: _, ...rest }) => rest);
+    (await lab.rest('GET /reservations')).reservations.map((each) => ({ ...each, waitingFor: undefined }));
   const before = await listed();
   await lab.gateway.stop('SIGKILL');
   await restartGateway();

@@ -7,6 +7,8 @@ export const LIMITS = {
   nestingDepth: 64,
   resultBytes: 8 * MiB,
   configFileBytes: 1 * MiB,
+  liveStateBytes: 128 * KiB,
+  artifactBytes: 1024 * MiB,
   schemaBytes: 64 * KiB,
   devicesPerBench: 64,
   toolsPerDevice: 2000,

@@ -24,7 +24,7 @@ export const safeStepsSchema = z
         if (device && tool && waitMs === undefined) return { device, tool, args };
         if (!device && !tool && waitMs !== undefined) return { waitMs };
         context.addIssue('a step has "device" and "tool", or else "waitMs"');
-        return z.NEVER;
+        return { waitMs: 0 };
       }),
   )
   .max(MAX_STEPS);

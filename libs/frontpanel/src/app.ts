@@ -1,42 +1,12 @@
-// What an app imports as `benchgate/app`. Names that start with "I" follow the vendor's Platform API.
+// What an app imports as `benchgate/app`.
 import type { Progress } from '#contracts/tools';
-import type { DeviceInfo, Sensor } from './board/board.js';
-import type { DataPort } from './board/data-port.js';
+import type { IDeviceManager } from './board/device-api.js';
 import type { WorkQueue } from './work-queue.js';
 
+export type * from './board/device-api.js';
 export { FrontPanelError } from './board/frontpanel-error.js';
-export type { Gateware } from './board/gateware.js';
 export { WorkQueue } from './work-queue.js';
-export type { DeviceInfo as IDeviceInfo, Progress, Sensor };
-
-export type IFPGADataPortClassic = Omit<DataPort, 'forgetHostState'>;
-
-export interface IFPGAConfiguration {
-  loadConfigurationFromMemory(
-    bitstream: ArrayBuffer | ArrayBufferView,
-    onProgress?: (total: number, completed: number) => void,
-  ): Promise<void>;
-}
-
-export interface IDevice {
-  getDeviceInfo(): Promise<DeviceInfo>;
-  getDeviceSensors(): Promise<Sensor[]>;
-  /** Whether the FPGA runs a design that has a FrontPanel host interface. */
-  isFrontPanelEnabled(): Promise<boolean>;
-  getFPGAConfiguration(): IFPGAConfiguration;
-  getFPGADataPortClassic(): Promise<IFPGADataPortClassic>;
-  close(): void;
-}
-
-export type DisconnectListener = (sender: IDeviceManager, serial: string) => unknown;
-
-export interface IDeviceManager {
-  startMonitoring(): Promise<void>;
-  stopMonitoring(): Promise<void>;
-  /** Refuses every serial number but the one in `FrontPanelEnv`. */
-  openDevice(serial: string): Promise<IDevice>;
-  readonly deviceDisconnectedEvent: { subscribeAsync(listener: DisconnectListener): { cancel(): void } };
-}
+export type { Progress };
 
 export interface ToolContext {
   progress: (progress: Progress) => void;
@@ -58,9 +28,18 @@ export interface IMCP {
   ready(): Promise<void>;
 }
 
+export interface ILiveState {
+  /** Merges these keys into what people watching the device see. Only the latest value of each is kept. */
+  publish(changes: Record<string, unknown>): void;
+}
+
 declare global {
   /** `mcp` is undefined unless the manifest grants `permissions.mcp`. */
-  var FrontPanelAPI: { readonly deviceManager: IDeviceManager; readonly mcp: IMCP | undefined };
+  var FrontPanelAPI: {
+    readonly deviceManager: IDeviceManager;
+    readonly mcp: IMCP | undefined;
+    readonly state: ILiveState;
+  };
   var FrontPanelEnv: {
     readonly targetDeviceSerialNumbers: readonly [string];
     /** The app is starting again on a held bench, and should leave the board as it is. */

@@ -68,8 +68,11 @@ export class EventBus extends EventEmitter<Events> {
   async until(isDone: () => boolean, waitMs: number, { orStopping } = { orStopping: false }): Promise<void> {
     if (isDone() || waitMs <= 0) return;
     const { promise, resolve } = Promise.withResolvers<undefined>();
-    const check = (): void => void ((isDone() || (orStopping && this.stopping)) && resolve(undefined));
+    const check = (): void => {
+      if (isDone() || (orStopping && this.stopping)) resolve(undefined);
+    };
     this.waiting.add(check);
+    check();
     await within(waitMs, promise, () => undefined);
     this.waiting.delete(check);
   }

@@ -16,6 +16,7 @@ export interface AppProcessOptions {
   log: (line: string) => void;
   /** The registered tools: when the app is ready, and at each change. */
   onTools: (names: string[], keptState: boolean) => void;
+  onState?: (state: JsonText) => void;
   /** Called once, before the open calls reject. */
   onEnd: (ending: Ending) => void;
 }
@@ -96,6 +97,8 @@ export class AppProcess {
         return this.take(message.id)?.reject(new BenchgateError(message.code, message.message));
       case 'progress':
         return this.openCalls.get(message.id)?.onProgress?.(message.progress);
+      case 'state':
+        return this.options.onState?.(message.state);
       case 'tools':
         clearTimeout(this.startDeadline);
         return this.options.onTools(message.names, message.keptState);

@@ -33,6 +33,7 @@ export type ToApp =
 
 export type FromApp =
   | { type: 'tools'; names: string[]; keptState: boolean }
+  | { type: 'state'; state: JsonText }
   | { type: 'progress'; id: number; progress: Progress }
   | { type: 'result'; id: number; text: JsonText }
   | {

@@ -3,6 +3,7 @@ import { messageOf } from '#contracts/errors';
 import { type Board, BoardMissingError } from '../board/board.js';
 import type { Call, Ending, FromApp, Launch } from '../ipc/messages.js';
 import { DeviceManager } from './device-manager.js';
+import { LiveState } from './live-state.js';
 import { registerAppModuleHooks } from './module-hooks.js';
 import { openBoard } from './open-board.js';
 import { limitProgress } from './progress-limit.js';
@@ -33,7 +34,8 @@ export class AppRuntime {
       if (launch.resuming) watch = new StartWatch(this.board);
       this.deviceManager = new DeviceManager(watch?.board ?? this.board);
       this.tools = launch.declaredNames && new ToolRegistry(new Set(launch.declaredNames), publish);
-      globalThis.FrontPanelAPI = { deviceManager: this.deviceManager, mcp: this.tools };
+      const state = new LiveState((text) => this.post({ type: 'state', state: text }));
+      globalThis.FrontPanelAPI = { deviceManager: this.deviceManager, mcp: this.tools, state };
       globalThis.FrontPanelEnv = {
         targetDeviceSerialNumbers: [launch.board.serial],
         resuming: launch.resuming,

@@ -20,7 +20,7 @@ export class StartWatch {
   constructor(board: Board) {
     this.board = new Proxy(board, {
       get: (_, name: keyof Board): unknown => {
-        const member = board[name];
+        const member: unknown = Reflect.get(board, name);
         if (typeof member !== 'function') return member;
         const operation = member.bind(board) as (...args: unknown[]) => Promise<unknown>;
         if (!this.starting || !WRITES.includes(name)) return operation;
