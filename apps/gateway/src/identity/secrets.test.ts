@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { newSecret } from '../identity/secrets.ts';
-import { withoutSecrets } from './without-secrets.ts';
+import { newSecret } from './secrets.ts';
+import { withoutSecrets } from '../audit/without-secrets.ts';
 
 const JWT = `eyJ${'a'.repeat(20)}.eyJ${'b'.repeat(40)}.${'c'.repeat(86)}`;
 const around = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\n', '\\', '\b', '\x1e', 'x', '_'));
