@@ -1,18 +1,25 @@
-import { existsSync } from 'node:fs';
-import { realpath } from 'node:fs/promises';
-import { join, resolve, sep } from 'node:path';
+import { existsSync, statSync } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { join, relative, resolve, sep } from 'node:path';
 import { z } from 'zod';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import { toolStepsSchema, type ToolStep } from '#contracts/safe-state';
 import type { DeviceDescriptor } from '#contracts/tools';
+import { kindFromName } from './app-kind.js';
+import { BROWSER_BUNDLE_ADVICE, hasOnlyBrowserBundle } from './browser-bundle.js';
 import { type DeclaredTools, readDeclaredTools } from './declared-tools.js';
 import { JsoncFile } from './jsonc-file.js';
+import { unpackedFolderOf } from './package-cache.js';
+import { MANIFEST_NAME } from './package-contents.js';
 
 /** A checked package. Its paths are absolute. */
 export interface AppPackage {
   folder: string;
   kind: string;
+  version?: string;
   main: string;
   simulation?: string;
+  toolFile?: string;
   permissions: DeviceDescriptor['permissions'];
   /** Undefined if the manifest grants no MCP permission. */
   declared?: DeclaredTools;
@@ -21,20 +28,9 @@ export interface AppPackage {
 
 // The vendor's other keys are allowed, and ignored.
 const manifestFile = z.object({
-  name: z
-    .string()
-    .transform(
-      (name) =>
-        name
-          .toLowerCase()
-          .match(/[a-z0-9]+/g)
-          ?.join('_') ?? '',
-    )
-    .refine(
-      (kind) => /^[a-z].{0,63}$/.test(kind),
-      'must start with a letter, and have at most 64 characters',
-    ),
-  main: z.string().default('main.js'),
+  name: kindFromName,
+  version: z.string().max(100).nullish(),
+  main: z.string().optional(),
   simulation: z.string().optional(),
   safeState: toolStepsSchema.optional(),
   mcp: z.object({ descriptor: z.string().default('mcp.json') }).prefault({}),
@@ -47,30 +43,48 @@ const manifestFile = z.object({
     .prefault({}),
 });
 
-/** Throws `invalid_config`, naming the file, the line and the cause. Runs none of the package's code. */
+/**
+ * Reads a folder or an .fpp. Throws `invalid_config`, naming the file, the line and the cause. Runs none of the
+ * package's code.
+ */
 export async function readAppPackage(path: string): Promise<AppPackage> {
-  const file = await JsoncFile.read(resolve(path, 'frontpanel-app.json'));
+  const source = resolve(path);
+  const folder = await folderOf(source);
+  // People know the path that they gave, and not the cache's.
+  const read = (found: string) => JsoncFile.read(found, join(source, relative(folder, found)));
+  const file = await read(join(folder, MANIFEST_NAME));
   const manifest = file.parse(manifestFile);
-  const folder = await realpath(path);
+  if (manifest.main === undefined && (await hasOnlyBrowserBundle(folder)))
+    throw file.errorAt([], BROWSER_BUNDLE_ADVICE);
 
   const locate = (key: string[], name: string) => {
-    const found = resolve(folder, name);
+    const found = resolve(folder, name.replaceAll('\\', '/'));
     if (!found.startsWith(join(folder, sep))) throw file.errorAt(key, `"${name}" is outside the package`);
-    if (!existsSync(found)) throw file.errorAt(key, `the package has no file "${name}"`);
+    if (!existsSync(found) || !statSync(found).isFile())
+      throw file.errorAt(key, `the package has no file "${name}"`);
     return found;
   };
 
   const permissions = manifest.permissions.mcp;
   const hasTools = permissions.bindings || permissions.script;
+  const main = locate(['main'], manifest.main ?? 'main.js');
+  const toolFile = hasTools ? locate(['mcp', 'descriptor'], manifest.mcp.descriptor) : undefined;
   return {
     folder,
     kind: manifest.name,
-    main: locate(['main'], manifest.main),
+    version: manifest.version ?? undefined,
+    main,
     simulation: manifest.simulation && locate(['simulation'], manifest.simulation),
+    toolFile,
     permissions,
     safeState: manifest.safeState,
-    declared: hasTools
-      ? await readDeclaredTools(locate(['mcp', 'descriptor'], manifest.mcp.descriptor))
-      : undefined,
+    declared: toolFile === undefined ? undefined : readDeclaredTools(await read(toolFile)),
   };
+}
+
+async function folderOf(source: string): Promise<string> {
+  const found = await stat(source).catch((error: unknown) => {
+    throw new BenchgateError('invalid_config', `Cannot read the app ${source}: ${messageOf(error)}`);
+  });
+  return realpath(found.isFile() ? await unpackedFolderOf(source) : source);
 }

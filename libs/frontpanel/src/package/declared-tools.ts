@@ -4,7 +4,7 @@ import { isJsonObject, type JsonObject } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
 import type { Risk, ToolDescriptor } from '#contracts/tools';
 import { validatorFor } from '#rules/schemas';
-import { JsoncFile } from './jsonc-file.js';
+import type { JsoncFile } from './jsonc-file.js';
 
 export interface DeclaredTools {
   tools: ToolDescriptor[];
@@ -12,6 +12,8 @@ export interface DeclaredTools {
   names: string[];
   /** Which tools were left out, and why; otherwise empty. */
   leftOut: string;
+  /** The same in full, with one entry for each tool. */
+  problems: string[];
 }
 
 const EXPLAINED_PROBLEMS = 10;
@@ -40,8 +42,7 @@ const toolEntry = z.object({
 const toolFile = z.object({ tools: z.array(z.unknown()).max(LIMITS.toolsPerDevice) });
 
 /** Reads an mcp.json. One bad tool does not hide the others. */
-export async function readDeclaredTools(path: string): Promise<DeclaredTools> {
-  const file = await JsoncFile.read(path);
+export function readDeclaredTools(file: JsoncFile): DeclaredTools {
   const entries = file.parse(toolFile).tools;
   const names = entries.map((entry) =>
     isJsonObject(entry) && typeof entry.name === 'string' ? entry.name : '',
@@ -60,9 +61,9 @@ export async function readDeclaredTools(path: string): Promise<DeclaredTools> {
       problems.push(`Left out the tool "${name.slice(0, 64)}" (${messageOf(error).slice(0, 500)}).`);
     }
   }
-  const unexplained = problems.splice(EXPLAINED_PROBLEMS).length;
-  if (unexplained > 0) problems.push(`Left out ${unexplained} more.`);
-  return { tools, names, leftOut: problems.join(' ') };
+  const summary = problems.slice(0, EXPLAINED_PROBLEMS);
+  if (problems.length > summary.length) summary.push(`Left out ${problems.length - summary.length} more.`);
+  return { tools, names, leftOut: summary.join(' '), problems };
 }
 
 function riskOf(hints: z.infer<typeof toolEntry>['annotations']): Risk {

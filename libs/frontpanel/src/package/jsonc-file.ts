@@ -1,4 +1,11 @@
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import {
+  findNodeAtLocation,
+  type Node,
+  type ParseError,
+  parse,
+  parseTree,
+  printParseErrorCode,
+} from 'jsonc-parser';
 import type { z } from 'zod';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { readConfigFile } from '#rules/config-file';
@@ -9,13 +16,21 @@ const SYNTAX = { allowTrailingComma: true };
 
 /** A JSON file that may have comments, and whose errors name their line. */
 export class JsoncFile {
+  /** Parsed at the first error, and once however many follow. */
+  private tree?: Node;
+
   private constructor(
     private readonly path: string,
     private readonly text: string,
   ) {}
 
-  static async read(path: string): Promise<JsoncFile> {
-    return new JsoncFile(path, await readConfigFile(path));
+  /** Errors call the file `shownAs`. */
+  static async read(path: string, shownAs = path): Promise<JsoncFile> {
+    try {
+      return new JsoncFile(shownAs, await readConfigFile(path));
+    } catch (error) {
+      throw new BenchgateError('invalid_config', messageOf(error).split(path).join(shownAs));
+    }
   }
 
   parse<T>(schema: z.ZodType<T>): T {
@@ -41,7 +56,7 @@ export class JsoncFile {
 
   errorAt(at: JsonPath, cause: string): BenchgateError {
     const path = at.filter((step) => typeof step !== 'symbol');
-    const tree = parseTree(this.text, [], SYNTAX);
+    const tree = (this.tree ??= parseTree(this.text, [], SYNTAX));
     // A missing key has no line, so its parent's is given.
     const node = tree && (findNodeAtLocation(tree, path) ?? findNodeAtLocation(tree, path.slice(0, -1)));
     return this.errorAtOffset(node?.offset ?? 0, path.length > 0 ? `${path.join('.')}: ${cause}` : cause);

@@ -1,0 +1,16 @@
+import { existsSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+export const BROWSER_BUNDLE_ADVICE =
+  'this package has only a browser bundle (index.html), and benchgate runs apps without a browser. ' +
+  "Add an entry module that opens the board and registers the tools with the app's driver and MCPBindings, " +
+  'and name it here as "main"; "benchgate app new" writes one to copy. Relaying the app from FrontPanel ' +
+  'Platform instead, as an "mcp:" device in bench.yaml, is not available in this version.';
+
+/** For a manifest that names no entry module. A `main.js` that the page loads is the bundle, and not one. */
+export async function hasOnlyBrowserBundle(folder: string): Promise<boolean> {
+  const page = await readFile(join(folder, 'index.html'), 'utf8').catch(() => undefined);
+  if (page === undefined) return false;
+  return !existsSync(join(folder, 'main.js')) || /["'=/]main\.js\b/.test(page);
+}
