@@ -1,10 +1,12 @@
-import { Ajv2020, type ErrorObject } from 'ajv/dist/2020.js';
+import { Ajv2020, type ErrorObject, type KeywordDefinition } from 'ajv/dist/2020.js';
 import { LRUCache } from 'lru-cache';
 import { RE2JS } from 're2js';
+import { stringify } from 'safe-stable-stringify';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { JsonObject } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
 import { nestsTooDeeply } from './nesting.js';
+import { assertBoundedCost } from './schema-cost.js';
 
 /** Says what is wrong with a value, or nothing if it fits. */
 export type Validator = (value: unknown) => string | undefined;
@@ -17,6 +19,16 @@ const linearRegExp = Object.assign(
   },
   { code: 're2js' },
 );
+
+// Ajv's own compares every pair of items.
+const linearUniqueItems: KeywordDefinition = {
+  keyword: 'uniqueItems',
+  type: 'array',
+  errors: false,
+  error: { message: 'must not have duplicate items' },
+  validate: (isRequired: boolean, items: unknown[]) =>
+    !isRequired || new Set(items.map((item) => stringify(item))).size === items.length,
+};
 
 const metaSchemas = new Ajv2020();
 const byText = new LRUCache<string, Validator>({ max: 10_000 });
@@ -53,9 +65,13 @@ function compile(declared: JsonObject): Validator {
     validateFormats: false,
     meta: false,
     ownProperties: true,
+    // Otherwise a large definition is compiled again for each $ref to it.
+    inlineRefs: false,
     code: { regExp: linearRegExp },
   });
+  ajv.removeKeyword('uniqueItems').addKeyword(linearUniqueItems);
   try {
+    assertBoundedCost(schema);
     const fits = ajv.compile(schema);
     return (value) => (fits(value) ? undefined : describe(fits.errors?.at(-1)));
   } catch (error) {

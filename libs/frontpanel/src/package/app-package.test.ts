@@ -41,6 +41,7 @@ it.each([
   [tool('bad', { inputSchema: { type: 'string' } }), /"bad" .*must have "type": "object"/],
   [tool('bad', { inputSchema: null }), /"bad" .*must be a JSON Schema/],
   [tool('bad', { outputSchema: { $ref: '#/nowhere' } }), /"bad" .*outputSchema/],
+  [tool('bad', { inputSchema: { type: 'object', $ref: '#' } }), /"bad" .*inputSchema.*loops for ever/],
   [tool('bad', { timeoutMs: LIMITS.maxToolTimeoutMs + 1 }), /"bad" .*timeoutMs/],
   [tool('bad', { annotations: { destructiveHint: 'yes' } }), /"bad" .*destructiveHint/],
   [tool('Bad Name'), /"Bad Name" .*letters, digits/],
