@@ -4,9 +4,10 @@ import type { WorkQueue } from '../work-queue.js';
 /** `FrontPanelAPI.mcp`. The declared names are the upper bound, and the registered ones the truth. */
 export class ToolRegistry implements IMCP {
   private readonly handlers = new Map<string, ToolHandler>();
-  private queue?: WorkQueue;
+  private readonly queues = new Set<WorkQueue>();
   private isReady = false;
   private publication?: Promise<void>;
+  private published?: ReadonlySet<string>;
 
   constructor(
     private readonly declared: ReadonlySet<string>,
@@ -29,7 +30,10 @@ export class ToolRegistry implements IMCP {
   }
 
   useWorkQueue(queue: WorkQueue): void {
-    this.queue = queue;
+    // Apps in plain JavaScript can pass anything, and should hear of it before the edge stops.
+    if (typeof (queue as Partial<WorkQueue> | undefined)?.post !== 'function')
+      throw new TypeError('useWorkQueue needs a WorkQueue.');
+    this.queues.add(queue);
   }
 
   ready(): Promise<void> {
@@ -42,15 +46,18 @@ export class ToolRegistry implements IMCP {
   }
 
   async finishQueuedWork(): Promise<void> {
-    await this.queue?.post(() => undefined);
+    await Promise.all([...this.queues].map((queue) => queue.post(() => undefined)));
   }
 
-  /** Changes within one microtask are published together. */
+  /** Changes within one microtask are published together, and not at all if they cancel out. */
   private publishSoon(): Promise<void> {
     if (!this.isReady) return Promise.resolve();
     return (this.publication ??= Promise.resolve().then(() => {
       this.publication = undefined;
-      this.publish([...this.handlers.keys()]);
+      const names = new Set(this.handlers.keys());
+      if (this.published?.symmetricDifference(names).size === 0) return;
+      this.published = names;
+      this.publish([...names]);
     }));
   }
 }
