@@ -84,6 +84,7 @@ describe('unpackApp', () => {
     ['more than 20000 files', many(250, (index) => `${index}${'/a'.repeat(100)}`)],
     ['"bits" is damaged (its checksum', plus({ name: 'bits', data: 'abc', checksum: 1 })],
     ['"bits" is damaged (invalid', plus({ name: 'bits', data: 'abc', stored: Buffer.alloc(9, 0xff) })],
+    ['is damaged (its two headers', rawZip(APP).fill('x', 30, 31)],
     ['"secret" is encrypted', plus({ name: 'secret', flags: 1 })],
     ['"bits" has compression method 9', plus({ name: 'bits', method: 9 })],
     ['not a ZIP archive', rawZip(APP).subarray(0, -30)],

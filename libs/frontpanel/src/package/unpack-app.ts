@@ -41,6 +41,9 @@ async function extract(zip: ZipFile, { path, entry }: ArchivedFile, target: stri
   await mkdir(dirname(target), { recursive: true });
   await using output = await open(target, 'wx');
   try {
+    // No checksum covers a name, but it is stored twice.
+    const { fileName } = await zip.readLocalFileHeaderPromise(entry);
+    if (!fileName.equals(entry.fileNameRaw)) throw new Error('its two headers give different names');
     let checksum = 0;
     for await (const chunk of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
       checksum = crc32(chunk, checksum);
