@@ -7,7 +7,7 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.strict,
   {
-    files: ['{apps,libs,examples}/**/*.ts'],
+    files: ['{apps,libs,examples,templates}/**/*.ts'],
     ignores: ['**/*.test.ts', 'libs/*/test/**'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },

@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { BenchgateError } from '#contracts/errors';
 import { VERSION } from '#contracts/version';
+import { addAppCommands } from './apps/app-commands.js';
 import { addAuditCommands } from './client/audit-commands.js';
 import { addBenchCommands } from './client/bench-commands.js';
 import { addConfirmationCommands } from './client/confirmation-commands.js';
@@ -22,6 +23,7 @@ export async function run(): Promise<void> {
     .version(VERSION)
     .showHelpAfterError('(add --help for usage)');
   addServerCommands(program.commandsGroup('Servers:'));
+  addAppCommands(program.commandsGroup('FrontPanel apps:'));
   program.commandsGroup('Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN):');
   for (const add of [
     addToolCommands,

@@ -1,0 +1,6 @@
+# Try the app with: benchgate up --config bench.yaml
+name: desk
+devices:
+  - name: board
+    app: .
+    simulate: true # For a real board, give its serial instead, as in serial: "2416001B97".
