@@ -1,14 +1,18 @@
 /*
- * A stand-in for the vendor's SDK 5 library, with the same ABI. The serial number chooses the board:
+ * A stand-in for the vendor's library, with the ABI of the SDK that -DSDK=5 or -DSDK=6 names.
+ * The serial number chooses the board:
  *
  *   LOOPBACK01  each out endpoint echoes its in endpoint; pipes 0x9F and 0xBF move half of what is asked
  *   COUNTERS01  the Counters design
  *   UNLOADED01  blank until it is configured, then the Counters design
  *   OCCUPIED01  listed, but held by another program
  *   IMPOSTOR01  opens a board that has another serial number
+ *   AXILOOP001  SDK 6 only: a GEN3 board with no classic port; see fake-sdk-axi.c
  *
  * All are unplugged while the file named by okFP_FAKE_UNPLUGGED exists.
+ * Listing them crashes or hangs if okFP_FAKE_FAULT is "crash" or "hang".
  */
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -17,6 +21,7 @@
 #include <unistd.h>
 
 enum { FAILED = -1, DONE_NOT_HIGH = -3, NOT_OPEN = -8, BAD_ENDPOINT = -9, BAD_BLOCK = -10, UNSUPPORTED = -15, BAD_PARAMETER = -20 };
+enum { NO_DESIGN = SDK == 6 ? -26 : UNSUPPORTED };
 enum { BANK = 32, PIPE_BYTES = 65536, REGISTERS = 256 };
 
 typedef struct {
@@ -43,13 +48,17 @@ typedef struct {
 
 typedef struct {
   char serial[11];
-  int open, configured, isLoopback;
+  int open, configured, isLoopback, isAxi, design;
   atomic_int busy;
   uint64_t ticks1, ticks2;
   State state;
 } Board;
 
-static const char *SERIALS[] = {"LOOPBACK01", "COUNTERS01", "UNLOADED01", "OCCUPIED01", "IMPOSTOR01"};
+static const char *SERIALS[] = {"LOOPBACK01", "COUNTERS01", "UNLOADED01", "OCCUPIED01", "IMPOSTOR01",
+#if SDK == 6
+                                "AXILOOP001"
+#endif
+};
 
 static int isPlugged(void) {
   const char *marker = getenv("okFP_FAKE_UNPLUGGED");
@@ -76,7 +85,7 @@ int okFrontPanel_IsOpen(Board *b) { return b->open && isPlugged(); }
 /* Takes a little time, as USB does, and fails if another thread is in here meanwhile. */
 static int transact(Board *b) {
   if (!okFrontPanel_IsOpen(b)) return NOT_OPEN;
-  if (!b->configured) return UNSUPPORTED;
+  if (!b->configured) return NO_DESIGN;
   if (atomic_exchange(&b->busy, 1)) return FAILED;
   usleep(100);
   runCounters(b);
@@ -85,7 +94,22 @@ static int transact(Board *b) {
 }
 #define TRANSACT(b) do { int code = transact(b); if (code < 0) return code; } while (0)
 
+#if SDK == 6
+#include "fake-sdk-ports.c"
+#include "fake-sdk-axi.c"
+#define CLASSIC(name) okFPGADataPortClassic_##name
+#define BOARD_OF(port) boardOf(port, CLASSIC_PORT)
+#else
+#define CLASSIC(name) okFrontPanel_##name
+#define BOARD_OF(board) board
+#endif
+
+const char *okFrontPanel_GetAPIVersionString(void) { return SDK == 6 ? "6.1.0" : "5.2.3"; }
+
 void *okFrontPanelDevices_Construct(const char *realm, char **error) {
+  const char *fault = getenv("okFP_FAKE_FAULT");
+  if (fault && !strcmp(fault, "crash")) raise(SIGSEGV);
+  while (fault && !strcmp(fault, "hang")) pause();
   if (!*realm) return SERIALS;
   *error = strdup("no such realm");
   return NULL;
@@ -104,6 +128,7 @@ Board *okFrontPanelDevices_Open(void *list, const char *serial) {
     b->open = 1;
     b->configured = strcmp(b->serial, "UNLOADED01") != 0;
     b->isLoopback = !strcmp(b->serial, "LOOPBACK01");
+    b->isAxi = !strcmp(b->serial, "AXILOOP001");
     return b;
   }
   return NULL;
@@ -115,6 +140,7 @@ int okFrontPanel_GetDeviceInfoWithSize(Board *b, DeviceInfo *info, unsigned size
   if (size != sizeof *info) return BAD_PARAMETER;
   *info = (DeviceInfo){"Fake board", "", "XEM7310-A75", 43, 3, 3, {1, 0, 1, 0}, {0, 0, 1}, 32, 32, 32, 32, 32};
   strcpy(info->serialNumber, b->serial);
+  if (b->isAxi) info->deviceInterface = 4;
   return 0;
 }
 
@@ -122,51 +148,60 @@ int okFrontPanel_ConfigureFPGAFromMemory(Board *b, const uint8_t *data, unsigned
   if (!okFrontPanel_IsOpen(b)) return NOT_OPEN;
   runCounters(b);
   memset(&b->state, 0, sizeof b->state);
+  b->design++;
   b->configured = length > 0;
   return b->configured ? 0 : DONE_NOT_HIGH;
 }
 int okFrontPanel_IsFrontPanelEnabled(Board *b) { return b->configured; }
 
-int okFrontPanel_SetWireInValue(Board *b, int address, unsigned long value, unsigned long mask) {
+int CLASSIC(SetWireInValue)(void *port, int address, unsigned long value, unsigned long mask) {
+  Board *b = BOARD_OF(port);
   if (!inBank(address, 0x00)) return BAD_ENDPOINT;
   if (value > UINT32_MAX || mask > UINT32_MAX) return BAD_PARAMETER;
   b->state.hostWireIns[address] = (b->state.hostWireIns[address] & ~mask) | (value & mask);
   return 0;
 }
-int okFrontPanel_GetWireInValue(Board *b, int address, uint32_t *value) {
+int CLASSIC(GetWireInValue)(void *port, int address, uint32_t *value) {
+  Board *b = BOARD_OF(port);
   if (!inBank(address, 0x00)) return BAD_ENDPOINT;
   *value = b->state.hostWireIns[address];
   return 0;
 }
-int okFrontPanel_UpdateWireIns(Board *b) {
+int CLASSIC(UpdateWireIns)(void *port) {
+  Board *b = BOARD_OF(port);
   TRANSACT(b);
   memcpy(b->state.wireIns, b->state.hostWireIns, sizeof b->state.wireIns);
   return 0;
 }
-int okFrontPanel_UpdateWireOuts(Board *b) {
+int CLASSIC(UpdateWireOuts)(void *port) {
+  Board *b = BOARD_OF(port);
   TRANSACT(b);
   uint32_t counts[BANK] = {b->state.count1, b->state.count2};
   memcpy(b->state.wireOuts, b->isLoopback ? b->state.wireIns : counts, sizeof counts);
   return 0;
 }
-unsigned long okFrontPanel_GetWireOutValue(Board *b, int address) {
+unsigned long CLASSIC(GetWireOutValue)(void *port, int address) {
+  Board *b = BOARD_OF(port);
   return inBank(address, 0x20) ? b->state.wireOuts[address - 0x20] : 0;
 }
 
-int okFrontPanel_ActivateTriggerIn(Board *b, int address, int bit) {
+int CLASSIC(ActivateTriggerIn)(void *port, int address, int bit) {
+  Board *b = BOARD_OF(port);
   if (!inBank(address, 0x40)) return BAD_ENDPOINT;
   TRANSACT(b);
   if (b->isLoopback) b->state.latches[address - 0x40] |= 1u << bit;
   else if (address == 0x40 && bit <= 2) b->state.count2 = bit == 0 ? 0 : b->state.count2 + (bit == 1 ? 1 : -1);
   return 0;
 }
-int okFrontPanel_UpdateTriggerOuts(Board *b) {
+int CLASSIC(UpdateTriggerOuts)(void *port) {
+  Board *b = BOARD_OF(port);
   TRANSACT(b);
   memcpy(b->state.triggerOuts, b->state.latches, sizeof b->state.latches);
   memset(b->state.latches, 0, sizeof b->state.latches);
   return 0;
 }
-uint32_t okFrontPanel_GetTriggerOutVector(Board *b, int address) {
+uint32_t CLASSIC(GetTriggerOutVector)(void *port, int address) {
+  Board *b = BOARD_OF(port);
   return inBank(address, 0x60) ? b->state.triggerOuts[address - 0x60] : 0;
 }
 
@@ -179,25 +214,29 @@ static long transfer(Board *b, int address, int first, int block, long length, v
   if (length > 0) memcpy(to, from, length);
   return length;
 }
-long okFrontPanel_WriteToBlockPipeIn(Board *b, int address, int block, long length, uint8_t *data) {
+long CLASSIC(WriteToBlockPipeIn)(void *port, int address, int block, long length, uint8_t *data) {
+  Board *b = BOARD_OF(port);
   return transfer(b, address, 0x80, block, length, b->state.pipe, data);
 }
-long okFrontPanel_ReadFromBlockPipeOut(Board *b, int address, int block, long length, uint8_t *data) {
+long CLASSIC(ReadFromBlockPipeOut)(void *port, int address, int block, long length, uint8_t *data) {
+  Board *b = BOARD_OF(port);
   return transfer(b, address, 0xA0, block, length, data, b->state.pipe);
 }
-long okFrontPanel_WriteToPipeIn(Board *b, int address, long length, uint8_t *data) {
-  return okFrontPanel_WriteToBlockPipeIn(b, address, 16, length, data);
+long CLASSIC(WriteToPipeIn)(void *port, int address, long length, uint8_t *data) {
+  return CLASSIC(WriteToBlockPipeIn)(port, address, 16, length, data);
 }
-long okFrontPanel_ReadFromPipeOut(Board *b, int address, long length, uint8_t *data) {
-  return okFrontPanel_ReadFromBlockPipeOut(b, address, 16, length, data);
+long CLASSIC(ReadFromPipeOut)(void *port, int address, long length, uint8_t *data) {
+  return CLASSIC(ReadFromBlockPipeOut)(port, address, 16, length, data);
 }
 
-int okFrontPanel_WriteRegister(Board *b, uint32_t address, uint32_t value) {
+int CLASSIC(WriteRegister)(void *port, uint32_t address, uint32_t value) {
+  Board *b = BOARD_OF(port);
   TRANSACT(b);
   b->state.registers[address % REGISTERS] = value;
   return 0;
 }
-int okFrontPanel_ReadRegister(Board *b, uint32_t address, uint32_t *value) {
+int CLASSIC(ReadRegister)(void *port, uint32_t address, uint32_t *value) {
+  Board *b = BOARD_OF(port);
   TRANSACT(b);
   *value = b->state.registers[address % REGISTERS];
   return 0;

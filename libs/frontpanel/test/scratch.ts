@@ -25,9 +25,10 @@ export class Scratch {
     return folder;
   }
 
-  compileFakeSdk(): string {
+  compileFakeSdk(sdk: 5 | 6 = 5): string {
     const library = `${this.newPath()}.so`;
-    execFileSync('cc', ['-shared', '-fPIC', '-Wall', '-o', library, join(import.meta.dirname, 'fake-sdk.c')]);
+    const source = join(import.meta.dirname, 'fake-sdk.c');
+    execFileSync('cc', ['-shared', '-fPIC', '-Wall', `-DSDK=${sdk}`, '-o', library, source]);
     return library;
   }
 

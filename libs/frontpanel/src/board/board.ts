@@ -1,4 +1,4 @@
-export const INTERFACE_TYPES = ['unknown', 'USB2', 'PCIe', 'USB3'] as const;
+export const INTERFACE_TYPES = ['unknown', 'USB2', 'PCIe', 'USB3', 'GEN3'] as const;
 export const USB_SPEEDS = ['unknown', 'full', 'high', 'super'] as const;
 export const SENSOR_TYPES = [
   'unknown',
@@ -9,6 +9,7 @@ export const SENSOR_TYPES = [
   'current',
   'temperature',
   'fan rpm',
+  'power',
 ] as const;
 
 export interface DeviceInfo {
@@ -36,9 +37,17 @@ export interface Sensor {
 /** One value for each of a kind's 32 endpoints, lowest address first. */
 export type Bank = readonly number[];
 
+export type AxiBus = 'Lite' | 'Full' | 'Stream';
+
+/** Addresses count bytes. On AXI-Lite, `data` is whole, aligned words. Without a timeout the SDK's applies. */
+export type AxiTransfer =
+  | { bus: 'Lite'; address: number; data: Uint8Array; timeoutMs?: number }
+  | { bus: 'Full'; address: number; data: Uint8Array }
+  | { bus: 'Stream'; data: Uint8Array; timeoutMs?: number };
+
 /**
  * The transactions of one open board. They may be started at any time, and run in that order.
- * `DataPort` has checked their arguments. They reject with a `FrontPanelError`.
+ * The data ports have checked their arguments. They reject with a `FrontPanelError`.
  */
 export interface Board {
   readonly info: DeviceInfo;
@@ -57,6 +66,14 @@ export interface Board {
   readPipe(address: number, data: Uint8Array, blockSize?: number): Promise<number>;
   writeRegister(address: number, value: number): Promise<void>;
   readRegister(address: number): Promise<number>;
+  /** Rejects unless the SDK and the running design both have an AXI data port. */
+  findAxiPort(): Promise<void>;
+  writeAxiWord(address: number, value: number, timeoutMs?: number): Promise<void>;
+  readAxiWord(address: number, timeoutMs?: number): Promise<number>;
+  /** Both resolve to the number of bytes moved. */
+  writeAxi(transfer: AxiTransfer): Promise<number>;
+  readAxi(transfer: AxiTransfer): Promise<number>;
+  resetAxi(bus: AxiBus): Promise<void>;
   readSensors(): Promise<Sensor[]>;
   close(): Promise<void>;
 }

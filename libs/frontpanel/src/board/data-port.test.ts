@@ -1,6 +1,7 @@
 import * as fc from 'fast-check';
 import { afterAll, afterEach, beforeEach, describe, expect, it } from 'vitest';
 import { Scratch } from '../../test/scratch.js';
+import { codeOf } from '../../test/code-of.js';
 import type { Board } from './board.js';
 import { DataPort } from './data-port.js';
 import type { Gateware } from './gateware.js';
@@ -9,7 +10,6 @@ import { openNativeBoard } from './open-native-board.js';
 import { SimulatedBoard } from './simulated-board.js';
 
 const scratch = new Scratch();
-const sdk = loadNativeLibrary(scratch.compileFakeSdk());
 afterAll(() => scratch.remove());
 
 function createLoopback(): Gateware {
@@ -34,16 +34,17 @@ function createLoopback(): Gateware {
 
 const serial = 'LOOPBACK01';
 const seeded = { seed: 20270102, numRuns: 100 };
-const codeOf = (run: () => unknown) =>
-  Promise.try(run).then(
-    () => 0,
-    (error) => error.code,
-  );
+
+function openerOn(version: 5 | 6) {
+  const sdk = loadNativeLibrary(scratch.compileFakeSdk(version));
+  return () => openNativeBoard(sdk, { serial, onLost: () => expect.unreachable() });
+}
 
 describe.each([
-  ['simulated', async () => new SimulatedBoard({ serial, createGateware: createLoopback })],
-  ['native', () => openNativeBoard(sdk, { serial, onLost: () => expect.unreachable() })],
-])('the data port of a %s board', (_, open) => {
+  ['a simulated board', async () => new SimulatedBoard({ serial, createGateware: createLoopback })],
+  ['SDK 5', openerOn(5)],
+  ['SDK 6', openerOn(6)],
+])('the classic data port on %s', (_, open) => {
   let board: Board;
   let port: DataPort;
   beforeEach(async () => void (port = new DataPort((board = await open()))));
@@ -165,8 +166,13 @@ describe.each([
     await expect(board.configure(new Uint8Array())).rejects.toThrow(/did not start.*-3, DoneNotHigh/);
     expect(await board.isFrontPanelEnabled()).toBe(false);
     port.setWireInValue(0, 7);
-    await expect(port.updateWireIns()).rejects.toThrow(/UpdateWireIns failed.*no FrontPanel design.*-15/);
+    await expect(port.updateWireIns()).rejects.toThrow(/failed: the FPGA holds no FrontPanel design/);
     expect(port.getWireInValue(0)).toBe(0);
+  });
+
+  it('says that there is no AXI port', async () => {
+    expect(await codeOf(() => board.findAxiPort())).toBe(-15);
+    expect(await codeOf(() => board.writeAxiWord(0, 1))).toBe(-15);
   });
 
   it('refuses work once closed', async () => {

@@ -1,7 +1,6 @@
 import type { Bank, Board } from './board.js';
 import { type Bytes, viewBytes } from './bytes.js';
-import { checkAddress, checkTransfer, checkTriggerBit, checkWord } from './endpoints.js';
-import { FrontPanelError } from './frontpanel-error.js';
+import { checkAddress, checkMoved, checkTransfer, checkTriggerBit, checkWord, hex } from './endpoints.js';
 
 /**
  * The vendor's classic data port, on any board. Every argument is checked here, because the SDK's getters
@@ -100,8 +99,6 @@ export class DataPort {
     checkAddress(kind, address);
     checkTransfer(this.board.info, bytes.length, blockSize);
     const moved = await this.board[kind === 'pipe-in' ? 'writePipe' : 'readPipe'](address, bytes, blockSize);
-    if (moved === bytes.length) return moved;
-    const shortfall = `only ${moved} of ${bytes.length} bytes were moved`;
-    throw new FrontPanelError(`A transfer on ${kind} 0x${address.toString(16)}`, 'TransferError', shortfall);
+    return checkMoved(`A transfer on ${kind} ${hex(address)}`, moved, bytes.length);
   }
 }

@@ -13,7 +13,8 @@ export const FIRST_ADDRESS = {
 export type EndpointKind = keyof typeof FIRST_ADDRESS;
 
 const BANK_SIZE = 32;
-const LENGTH_UNIT = { unknown: 1, USB2: 2, PCIe: 8, USB3: 16 };
+// Where the rule is not known, the SDK is left to apply it.
+const LENGTH_UNIT = { unknown: 1, USB2: 2, PCIe: 8, USB3: 16, GEN3: 1 };
 const LARGEST_USB3_BLOCK = { unknown: 16384, full: 64, high: 1024, super: 16384 };
 // The SDK takes a C `long`, which has 32 bits on Windows.
 const LONGEST_TRANSFER = 2 ** 31 - 1;
@@ -53,6 +54,12 @@ export function checkTransfer(info: DeviceInfo, length: number, blockSize?: numb
   throw new FrontPanelError(`A transfer of ${length} bytes`, 'UnsupportedFeature', rule);
 }
 
+/** Returns the length, if all of it was moved. The SDK reports a short transfer as a success. */
+export function checkMoved(operation: string, moved: number, length: number): number {
+  if (moved >= length) return length;
+  throw new FrontPanelError(operation, 'TransferError', `only ${moved} of ${length} bytes were moved`);
+}
+
 function checkBlockSize({ interfaceType, usbSpeed }: DeviceInfo, size: number): void {
   const refuse = (rule: string) =>
     new FrontPanelError(`Using blocks of ${size} bytes`, 'InvalidBlockSize', `the size must be ${rule}`);
@@ -64,10 +71,10 @@ function checkBlockSize({ interfaceType, usbSpeed }: DeviceInfo, size: number): 
   }
 }
 
-function isWithin(value: number, lowest: number, highest: number): boolean {
+export function isWithin(value: number, lowest: number, highest: number): boolean {
   return Number.isInteger(value) && value >= lowest && value <= highest;
 }
 
-function hex(address: number): string {
+export function hex(address: number): string {
   return isWithin(address, 0, Infinity) ? `0x${address.toString(16).padStart(2, '0')}` : String(address);
 }

@@ -19,9 +19,14 @@ const SDK_ERRORS = {
   DataAlignmentError: [-18, 'the data is not aligned as the link needs'],
   InvalidResetProfile: [-19, 'the reset profile is not valid'],
   InvalidParameter: [-20, 'an argument is out of range'],
+  FrontPanelNotEnabled: [-26, 'the FPGA holds no FrontPanel design'],
 } as const;
 
 type Reason = keyof typeof SDK_ERRORS;
+
+export function isKnownCode(code: number): boolean {
+  return Object.values(SDK_ERRORS).some(([known]) => known === code);
+}
 
 /** A failure of the SDK, or one that the SDK would report. `code` is the SDK's. */
 export class FrontPanelError extends Error {

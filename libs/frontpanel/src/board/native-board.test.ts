@@ -2,14 +2,15 @@ import { afterAll, afterEach, beforeEach, describe, expect, it, onTestFinished }
 import { Scratch } from '../../test/scratch.js';
 import type { Board } from './board.js';
 import { DataPort } from './data-port.js';
+import { listBoards } from './list-boards.js';
 import { loadNativeLibrary } from './native-library.js';
 import { openNativeBoard } from './open-native-board.js';
 
 const onLost = () => expect.unreachable();
 
-describe('on the stand-in library', () => {
+describe.each([5, 6] as const)('on the stand-in for SDK %i', (version) => {
   const scratch = new Scratch();
-  const sdk = loadNativeLibrary(scratch.compileFakeSdk());
+  const sdk = loadNativeLibrary(scratch.compileFakeSdk(version));
   const open = (serial: string, realm?: string) => openNativeBoard(sdk, { serial, realm, onLost });
   afterAll(() => scratch.remove());
 
@@ -25,6 +26,21 @@ describe('on the stand-in library', () => {
     await expect(open('ABSENT')).rejects.toThrow('not connected (boards seen: LOOPBACK01, COUNTERS01');
     await expect(open('OCCUPIED01')).rejects.toThrow('Close any other program');
     await expect(open('LOOPBACK01', 'elsewhere')).rejects.toThrow('cannot list boards: no such realm');
+  });
+
+  it('opens a blank FPGA, and finds its port once it is configured', async () => {
+    const board = await open('UNLOADED01');
+    onTestFinished(() => board.close());
+    await expect(board.readWireOuts()).rejects.toThrow('no FrontPanel design');
+    await board.configure(Uint8Array.of(1));
+    await board.writeRegister(1, 2);
+    expect(await board.readRegister(1)).toBe(2);
+  });
+
+  it.runIf(version === 5)('says that AXI needs SDK 6', async () => {
+    const board = await open('LOOPBACK01');
+    onTestFinished(() => board.close());
+    await expect(board.findAxiPort()).rejects.toThrow('needs FrontPanel SDK 6, and this is 5.2.3');
   });
 
   it('fails a short transfer', async () => {
@@ -48,6 +64,13 @@ describe.runIf(process.env.BENCHGATE_FRONTPANEL_LIB)("on the vendor's library", 
   let port: DataPort;
   beforeEach(async () => void (port = new DataPort((board = await open('test')))));
   afterEach(() => board.close());
+
+  it('gives its version, and lists the test device', async () => {
+    const sdk = loadNativeLibrary();
+    expect(sdk.version).toMatch(/^[56]\.\d+\.\d+/);
+    expect(sdk.axi !== undefined).toBe(sdk.version.startsWith('6'));
+    expect(await listBoards(sdk, 'test')).toEqual(['test']);
+  });
 
   it('reads the device info and the sensors', async () => {
     expect(board.info).toMatchObject({

@@ -1,9 +1,9 @@
-import { promisify } from 'node:util';
 import koffi from 'koffi';
 import { messageOf } from '#contracts/errors';
-
-/** An opaque pointer of the SDK's. */
-export type Handle = bigint;
+import { bindAxi } from './bind-axi.js';
+import { bindClassic } from './bind-classic.js';
+import { FrontPanelError, isKnownCode } from './frontpanel-error.js';
+import { type Handle, NativeExports, OUT_HANDLE, POINTER } from './native-exports.js';
 
 const FILE_NAMES: Partial<Record<NodeJS.Platform, string>> = {
   win32: 'okFrontPanel.dll',
@@ -43,19 +43,17 @@ const SENSOR = koffi.struct({
 type RawSensor = Record<'name' | 'description', string> &
   Record<'type' | 'min' | 'max' | 'step' | 'value', number>;
 
-type Type = Parameters<typeof koffi.sizeof>[0];
-
 export type NativeLibrary = ReturnType<typeof loadNativeLibrary>;
 
-/** Binds SDK 5. Functions that wait for the board run on a worker thread; the rest read host memory. */
+/** Binds SDK 5 or SDK 6, whichever the library's exports show it to be. */
 // eslint-disable-next-line @typescript-eslint/explicit-module-boundary-types -- the table below is the type
 export function loadNativeLibrary(path = defaultPath()) {
   try {
-    return bind(koffi.load(path));
+    return bind(new NativeExports(path), path);
   } catch (error) {
     throw new Error(
       `Cannot use the FrontPanel library ${path}: ${messageOf(error)}. ` +
-        "Install Opal Kelly's SDK 5, and set BENCHGATE_FRONTPANEL_LIB to its library file.",
+        "Install Opal Kelly's SDK 5 or 6 and any library that it lacks, and set BENCHGATE_FRONTPANEL_LIB to its library file.",
       { cause: error },
     );
   }
@@ -65,59 +63,48 @@ function defaultPath(): string {
   return process.env.BENCHGATE_FRONTPANEL_LIB || (FILE_NAMES[process.platform] ?? 'libokFrontPanel.so');
 }
 
-function bind(library: ReturnType<typeof koffi.load>) {
-  const declare = (name: string, result: Type, ...parameters: Type[]) =>
-    library.func('__stdcall', name, result, parameters);
-  const pointer = 'void *';
-  const outWord = koffi.out(koffi.pointer('uint32_t'));
-  // Most functions take the board's handle first, and give a number.
-  const getter = (name: string, result: Type, ...parameters: Type[]) =>
-    declare(`okFrontPanel_${name}`, result, pointer, ...parameters) as (
-      board: Handle,
-      ...args: unknown[]
-    ) => number;
-  const transaction = (name: string, result: Type, ...parameters: Type[]) =>
-    promisify(declare(`okFrontPanel_${name}`, result, pointer, ...parameters).async) as (
-      board: Handle,
-      ...args: unknown[]
-    ) => Promise<number>;
+function bind(exports: NativeExports, path: string) {
+  const declare = exports.declare.bind(exports);
+  const transaction = (...[name, ...types]: Parameters<NativeExports['transaction']>) =>
+    exports.transaction(`okFrontPanel_${name}`, ...types);
+  const describe = exports.has('okFrontPanel_GetErrorMessage')
+    ? (declare('okFrontPanel_GetErrorMessage', 'str', 'int') as (code: number) => string | null)
+    : undefined;
 
   return {
+    path,
+    version: declare('okFrontPanel_GetAPIVersionString', 'str')() as string,
+    /** Passes on a result that is no error. The library itself explains the codes that are newer than SDK 5.3. */
+    check(operation: string, result: number): number {
+      if (result >= 0) return result;
+      throw new FrontPanelError(operation, result, (!isKnownCode(result) && describe?.(result)) || undefined);
+    },
     devices: {
-      construct: declare('okFrontPanelDevices_Construct', pointer, 'str', koffi.out('void **')) as (
+      construct: declare('okFrontPanelDevices_Construct', POINTER, 'str', OUT_HANDLE) as (
         realm: string,
         error: [Handle | null],
       ) => Handle | null,
-      count: declare('okFrontPanelDevices_GetCount', 'int', pointer) as (list: Handle) => number,
-      serial: declare('okFrontPanelDevices_GetSerial', 'void', pointer, 'int', pointer) as (
+      count: declare('okFrontPanelDevices_GetCount', 'int', POINTER) as (list: Handle) => number,
+      serial: declare('okFrontPanelDevices_GetSerial', 'void', POINTER, 'int', POINTER) as (
         list: Handle,
         index: number,
         serial: Buffer,
       ) => void,
-      open: promisify(declare('okFrontPanelDevices_Open', pointer, pointer, 'str').async) as (
-        list: Handle,
-        serial: string,
-      ) => Promise<Handle | null>,
-      destruct: declare('okFrontPanelDevices_Destruct', 'void', pointer) as (list: Handle) => void,
+      open: exports.transaction<Handle | null>('okFrontPanelDevices_Open', POINTER, 'str'),
+      destruct: declare('okFrontPanelDevices_Destruct', 'void', POINTER) as (list: Handle) => void,
     },
     errors: {
-      message: declare('okError_GetMessage', 'str', pointer) as (error: Handle) => string,
-      free: declare('okError_Free', 'void', pointer) as (error: Handle) => void,
+      message: declare('okError_GetMessage', 'str', POINTER) as (error: Handle) => string,
+      free: declare('okError_Free', 'void', POINTER) as (error: Handle) => void,
     },
     sensors: {
-      construct: declare('okDeviceSensors_Construct', pointer) as () => Handle,
-      count: declare('okDeviceSensors_GetSensorCount', 'int', pointer) as (set: Handle) => number,
-      at: declare('okDeviceSensors_GetSensor', SENSOR, pointer, 'int') as (
+      construct: declare('okDeviceSensors_Construct', POINTER) as () => Handle,
+      count: declare('okDeviceSensors_GetSensorCount', 'int', POINTER) as (set: Handle) => number,
+      at: declare('okDeviceSensors_GetSensor', SENSOR, POINTER, 'int') as (
         set: Handle,
         index: number,
       ) => RawSensor,
-      destruct: declare('okDeviceSensors_Destruct', 'void', pointer) as (set: Handle) => void,
-    },
-    host: {
-      SetWireInValue: getter('SetWireInValue', 'int', 'int', 'ulong', 'ulong'),
-      GetWireInValue: getter('GetWireInValue', 'int', 'int', outWord),
-      GetWireOutValue: getter('GetWireOutValue', 'ulong', 'int'),
-      GetTriggerOutVector: getter('GetTriggerOutVector', 'uint32_t', 'int'),
+      destruct: declare('okDeviceSensors_Destruct', 'void', POINTER) as (set: Handle) => void,
     },
     board: {
       IsOpen: transaction('IsOpen', 'int'),
@@ -128,20 +115,12 @@ function bind(library: ReturnType<typeof koffi.load>) {
         koffi.out(koffi.pointer(DEVICE_INFO)),
         'uint',
       ),
-      GetDeviceSensors: transaction('GetDeviceSensors', 'int', pointer),
-      ConfigureFPGAFromMemory: transaction('ConfigureFPGAFromMemory', 'int', pointer, 'ulong'),
-      UpdateWireIns: transaction('UpdateWireIns', 'int'),
-      UpdateWireOuts: transaction('UpdateWireOuts', 'int'),
-      ActivateTriggerIn: transaction('ActivateTriggerIn', 'int', 'int', 'int'),
-      UpdateTriggerOuts: transaction('UpdateTriggerOuts', 'int'),
-      WriteToPipeIn: transaction('WriteToPipeIn', 'long', 'int', 'long', pointer),
-      ReadFromPipeOut: transaction('ReadFromPipeOut', 'long', 'int', 'long', pointer),
-      WriteToBlockPipeIn: transaction('WriteToBlockPipeIn', 'long', 'int', 'int', 'long', pointer),
-      ReadFromBlockPipeOut: transaction('ReadFromBlockPipeOut', 'long', 'int', 'int', 'long', pointer),
-      WriteRegister: transaction('WriteRegister', 'int', 'uint32_t', 'uint32_t'),
-      ReadRegister: transaction('ReadRegister', 'int', 'uint32_t', outWord),
+      GetDeviceSensors: transaction('GetDeviceSensors', 'int', POINTER),
+      ConfigureFPGAFromMemory: transaction('ConfigureFPGAFromMemory', 'int', POINTER, 'ulong'),
       Close: transaction('Close', 'void'),
       Destruct: transaction('Destruct', 'void'),
     },
+    classic: bindClassic(exports),
+    axi: bindAxi(exports),
   };
 }

@@ -1,7 +1,8 @@
 import { type Board, BoardMissingError, type DeviceInfo, INTERFACE_TYPES, USB_SPEEDS } from './board.js';
-import { FrontPanelError } from './frontpanel-error.js';
+import { withBoardList } from './list-boards.js';
 import { NativeBoard } from './native-board.js';
-import { DEVICE_INFO_BYTES, type Handle, type NativeLibrary, type RawDeviceInfo } from './native-library.js';
+import type { Handle } from './native-exports.js';
+import { DEVICE_INFO_BYTES, type NativeLibrary, type RawDeviceInfo } from './native-library.js';
 
 export interface NativeBoardOptions {
   serial: string;
@@ -10,8 +11,6 @@ export interface NativeBoardOptions {
   /** Empty for the SDK's default. */
   realm?: string;
 }
-
-const SERIAL_BYTES = 11;
 
 /** Opens the board with this serial number, and no other (P8). */
 export async function openNativeBoard(sdk: NativeLibrary, options: NativeBoardOptions): Promise<Board> {
@@ -26,17 +25,15 @@ export async function openNativeBoard(sdk: NativeLibrary, options: NativeBoardOp
         `Asked for board ${serial}, the SDK opened ${info.serialNumber}. It was closed untouched.`,
       );
     }
-    return new NativeBoard(sdk, handle, info, onLost);
+    return await NativeBoard.take(sdk, handle, info, onLost);
   } catch (error) {
     await sdk.board.Destruct(handle);
     throw error;
   }
 }
 
-async function openHandle(sdk: NativeLibrary, realm: string, serial: string): Promise<Handle> {
-  const list = listDevices(sdk, realm);
-  try {
-    const seen = serialsIn(sdk, list);
+function openHandle(sdk: NativeLibrary, realm: string, serial: string): Promise<Handle> {
+  return withBoardList(sdk, realm, async (seen, list) => {
     const handle = await sdk.devices.open(list, serial);
     if (handle) return handle;
     throw new BoardMissingError(
@@ -45,33 +42,12 @@ async function openHandle(sdk: NativeLibrary, realm: string, serial: string): Pr
         : `Board ${serial} is not connected (boards seen: ${seen.join(', ') || 'none'}). Check its serial ` +
             "number, cable and power, that no other program holds it, and on Linux the vendor's udev rule.",
     );
-  } finally {
-    sdk.devices.destruct(list);
-  }
-}
-
-function listDevices(sdk: NativeLibrary, realm: string): Handle {
-  const failure: [Handle | null] = [null];
-  const list = sdk.devices.construct(realm, failure);
-  if (list) return list;
-  const [error] = failure;
-  const reason = error ? sdk.errors.message(error) : 'it gave no reason';
-  if (error) sdk.errors.free(error);
-  throw new Error(`The FrontPanel SDK cannot list boards: ${reason}`);
-}
-
-function serialsIn(sdk: NativeLibrary, list: Handle): string[] {
-  return Array.from({ length: sdk.devices.count(list) }, (_, index) => {
-    const serial = Buffer.alloc(SERIAL_BYTES + 1);
-    sdk.devices.serial(list, index, serial);
-    return serial.toString('latin1', 0, serial.indexOf(0));
   });
 }
 
 async function readInfo(sdk: NativeLibrary, handle: Handle): Promise<DeviceInfo> {
   const raw = {} as RawDeviceInfo;
-  const code = await sdk.board.GetDeviceInfoWithSize(handle, raw, DEVICE_INFO_BYTES);
-  if (code < 0) throw new FrontPanelError('GetDeviceInfo', code);
+  sdk.check('GetDeviceInfo', await sdk.board.GetDeviceInfoWithSize(handle, raw, DEVICE_INFO_BYTES));
   const { deviceID, serialNumber, productName, productID, wireWidth, triggerWidth } = raw;
   const interfaceType = INTERFACE_TYPES[raw.deviceInterface] ?? 'unknown';
   const usbSpeed = USB_SPEEDS[raw.usbSpeed] ?? 'unknown';

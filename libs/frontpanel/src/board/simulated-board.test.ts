@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, it, onTestFinished } from 'vitest';
 import { Scratch } from '../../test/scratch.js';
+import { axiPortOf } from './axi-port.js';
 import { DataPort } from './data-port.js';
 import { SimulatedBoard } from './simulated-board.js';
 
@@ -8,7 +9,7 @@ it('logs each change, and neither reads nor refusals', async () => {
   const scratch = new Scratch();
   onTestFinished(() => scratch.remove());
   const logFile = scratch.newPath();
-  const board = new SimulatedBoard({ serial: 'SIM', createGateware: () => ({}), logFile });
+  const board = new SimulatedBoard({ serial: 'SIM', createGateware: () => ({ axi: {} }), logFile });
   const port = new DataPort(board);
 
   port.setWireInValue(3, 5);
@@ -19,6 +20,12 @@ it('logs each change, and neither reads nor refusals', async () => {
   await port.writeToPipeIn(0x80, new ArrayBuffer(16));
   await port.readFromPipeOut(0xa0, new ArrayBuffer(16));
   await port.writeRegister(8, 9);
+  const { axiLite, axiFull, axiStream } = axiPortOf(board);
+  await axiLite.write(4, 6);
+  await axiLite.read(4);
+  await axiFull.write(64, new ArrayBuffer(8));
+  await axiStream.read(new ArrayBuffer(8));
+  await axiStream.reset();
   await board.configure(new Uint8Array(4));
 
   expect(readFileSync(logFile, 'utf8').split('\n')).toEqual([
@@ -26,6 +33,9 @@ it('logs each change, and neither reads nor refusals', async () => {
     '{"op":"trigger","address":64,"bit":2}',
     '{"op":"pipe","address":128,"length":16}',
     '{"op":"register","address":8,"value":9}',
+    '{"op":"axiWord","address":4,"value":6}',
+    '{"op":"axi","bus":"Full","address":64,"length":8}',
+    '{"op":"axiReset","bus":"Stream"}',
     '{"op":"configure","length":4}',
     '',
   ]);

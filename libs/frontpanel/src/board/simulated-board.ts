@@ -1,8 +1,9 @@
 import { appendFileSync } from 'node:fs';
-import type { Bank, Board, DeviceInfo, Sensor } from './board.js';
+import type { AxiBus, AxiTransfer, Bank, Board, DeviceInfo, Sensor } from './board.js';
 import { bankOf } from './endpoints.js';
 import { FrontPanelError } from './frontpanel-error.js';
-import type { Gateware } from './gateware.js';
+import type { AxiGateware, Gateware } from './gateware.js';
+import { readFromModel, writeToModel } from './simulated-axi.js';
 
 export interface SimulatedBoardOptions {
   serial: string;
@@ -11,7 +12,11 @@ export interface SimulatedBoardOptions {
   logFile?: string;
 }
 
-/** A USB 3 board that starts configured, as one with a design in its flash does. */
+const CLASSIC_PRODUCT = { productName: 'XEM7310-A75', productID: 43, interfaceType: 'USB3' } as const;
+// The SDK's number for this product is not known.
+const AXI_PRODUCT = { productName: 'SZG-HUB1450-AU10P', productID: 0, interfaceType: 'GEN3' } as const;
+
+/** A board that starts configured, as one with a design in its flash does. */
 export class SimulatedBoard implements Board {
   readonly info: DeviceInfo;
   readonly initialWireIns: Bank = bankOf('wire-in', () => 0);
@@ -25,9 +30,7 @@ export class SimulatedBoard implements Board {
     this.info = {
       deviceID: 'Simulated board',
       serialNumber: options.serial,
-      productName: 'XEM7310-A75',
-      productID: 43,
-      interfaceType: 'USB3',
+      ...(this.gateware.axi ? AXI_PRODUCT : CLASSIC_PRODUCT),
       usbSpeed: 'super',
       wireWidth: 32,
       triggerWidth: 32,
@@ -105,6 +108,44 @@ export class SimulatedBoard implements Board {
     return this.onGateware('ReadRegister', (gateware) => (gateware.readRegister?.(address) ?? 0) >>> 0);
   }
 
+  findAxiPort(): Promise<void> {
+    return this.onAxi('Getting the AXI data port', () => undefined);
+  }
+
+  writeAxiWord(address: number, value: number): Promise<void> {
+    return this.onAxi('AXILite_Write', (axi) => {
+      this.record({ op: 'axiWord', address, value });
+      axi.writeLite?.(address, value);
+    });
+  }
+
+  readAxiWord(address: number): Promise<number> {
+    return this.onAxi('AXILite_Read', (axi) => (axi.readLite?.(address) ?? 0) >>> 0);
+  }
+
+  writeAxi(transfer: AxiTransfer): Promise<number> {
+    const { data, ...target } = transfer;
+    return this.onAxi(`AXI${target.bus}_Write`, (axi) => {
+      this.record({ op: 'axi', ...target, length: data.length });
+      writeToModel(axi, transfer);
+      return data.length;
+    });
+  }
+
+  readAxi(transfer: AxiTransfer): Promise<number> {
+    return this.onAxi(`AXI${transfer.bus}_Read`, (axi) => {
+      readFromModel(axi, transfer);
+      return transfer.data.length;
+    });
+  }
+
+  resetAxi(bus: AxiBus): Promise<void> {
+    return this.onAxi(`AXI${bus}_Reset`, (axi) => {
+      this.record({ op: 'axiReset', bus });
+      axi.reset?.(bus);
+    });
+  }
+
   readSensors(): Promise<Sensor[]> {
     const scale = { type: 'temperature', min: -256, max: 255, step: 0.0625 } as const;
     return this.onBoard('GetDeviceSensors', () => [
@@ -128,6 +169,13 @@ export class SimulatedBoard implements Board {
     return this.onBoard(operation, () => {
       if (!this.gateware) throw new FrontPanelError(operation, 'UnsupportedFeature');
       return run(this.gateware);
+    });
+  }
+
+  private onAxi<T>(operation: string, run: (axi: AxiGateware) => T): Promise<T> {
+    return this.onGateware(operation, ({ axi }) => {
+      if (!axi) throw new FrontPanelError(operation, 'UnsupportedFeature', 'the gateware has no "axi" model');
+      return run(axi);
     });
   }
 

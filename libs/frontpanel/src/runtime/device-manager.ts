@@ -1,4 +1,5 @@
 import type { DisconnectListener, IDevice, IDeviceManager } from '../app.js';
+import { axiPortOf } from '../board/axi-port.js';
 import type { Board } from '../board/board.js';
 import { viewBytes } from '../board/bytes.js';
 import { DataPort } from '../board/data-port.js';
@@ -41,11 +42,13 @@ export class DeviceManager implements IDeviceManager {
 
 function deviceOf(board: Board): IDevice {
   const port = new DataPort(board);
+  const axiPort = axiPortOf(board);
   return {
     getDeviceInfo: () => Promise.resolve({ ...board.info }),
     getDeviceSensors: () => board.readSensors(),
     isFrontPanelEnabled: () => board.isFrontPanelEnabled(),
     getFPGADataPortClassic: () => Promise.resolve(port),
+    getFPGADataPortAXI: () => board.findAxiPort().then(() => axiPort),
     getFPGAConfiguration: () => ({
       async loadConfigurationFromMemory(bitstream, onProgress) {
         const bytes = viewBytes(bitstream);

@@ -1,5 +1,7 @@
 import { expect, it } from 'vitest';
+import type { IFPGADataPortAXI } from '../app.ts';
 import { SimulatedBoard } from '../board/simulated-board.ts';
+import { DeviceManager } from './device-manager.ts';
 import { StartWatch } from './start-watch.ts';
 
 const BITSTREAM = new Uint8Array(4);
@@ -8,7 +10,7 @@ const BITSTREAM = new Uint8Array(4);
 async function heldBoard() {
   const createGateware = () => {
     let value = 0;
-    return { writeRegister: (_, written) => (value = written), readRegister: () => value };
+    return { writeRegister: (_, written) => (value = written), readRegister: () => value, axi: {} };
   };
   const board = new SimulatedBoard({ serial: 'S', createGateware });
   await board.writeRegister(0, 7);
@@ -35,4 +37,19 @@ it('notices an app that writes to the board as it starts', async () => {
   const watch = new StartWatch(await heldBoard());
   await watch.board.activateTriggerIn(0x40, 0);
   expect(watch.finish()).toBe(false);
+});
+
+it.each<[string, boolean, (port: IFPGADataPortAXI) => Promise<unknown>]>([
+  ['axiLite.write', false, ({ axiLite }) => axiLite.write(0, 1)],
+  ['axiLite.writeBulk', false, ({ axiLite }) => axiLite.writeBulk(0, new Uint32Array(1))],
+  ['axiFull.write', false, ({ axiFull }) => axiFull.write(0, new ArrayBuffer(8))],
+  ['axiStream.write', false, ({ axiStream }) => axiStream.write(new ArrayBuffer(8))],
+  ['axiStream.reset', false, ({ axiStream }) => axiStream.reset()],
+  ['axiLite.read', true, ({ axiLite }) => axiLite.read(0)],
+  ['axiFull.read', true, ({ axiFull }) => axiFull.read(0, new ArrayBuffer(8))],
+])('after %s, takes the state to be kept: %s', async (_, kept, use) => {
+  const watch = new StartWatch(await heldBoard());
+  const device = await new DeviceManager(watch.board).openDevice('S');
+  await use(await device.getFPGADataPortAXI());
+  expect(watch.finish()).toBe(kept);
 });

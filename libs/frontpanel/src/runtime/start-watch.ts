@@ -1,11 +1,16 @@
 import type { Board } from '../board/board.js';
 
-const WRITES: (keyof Board)[] = [
-  'configure',
-  'writeWireIns',
-  'activateTriggerIn',
-  'writePipe',
-  'writeRegister',
+// Every other operation counts as a write, so that a new one cannot go unseen.
+const READS: (keyof Board)[] = [
+  'isFrontPanelEnabled',
+  'readWireOuts',
+  'readTriggerOuts',
+  'readPipe',
+  'readRegister',
+  'findAxiPort',
+  'readAxiWord',
+  'readAxi',
+  'readSensors',
 ];
 
 /**
@@ -23,7 +28,7 @@ export class StartWatch {
         const member: unknown = Reflect.get(board, name);
         if (typeof member !== 'function') return member;
         const operation = member.bind(board) as (...args: unknown[]) => Promise<unknown>;
-        if (!this.starting || !WRITES.includes(name)) return operation;
+        if (!this.starting || READS.includes(name)) return operation;
         const write = (...args: unknown[]): Promise<unknown> => {
           this.written = true;
           return operation(...args);
