@@ -8,6 +8,8 @@ import { runEdge, type EdgeOptions, type RunningEdge } from './run-edge.js';
 import { EdgeState } from './state/edge-state.js';
 
 export type { EdgeOptions, LocalAnswer };
+export { probeLink } from './link/probe-link.js';
+export { peekState, seemsRunning, type PeekedState } from './state/peek-state.js';
 
 const POLL_MS = 20;
 /** A running edge takes a request well within this. */
@@ -30,6 +32,20 @@ export async function prepareEdge(configPath: string): Promise<PreparedEdge> {
 
 export async function benchNameIn(configPath: string): Promise<string> {
   return (await readBenchFile(configPath)).name;
+}
+
+export interface BenchBoards {
+  name: string;
+  /** Without the simulated ones. */
+  boards: { device: string; serial: string }[];
+}
+
+export async function boardsIn(configPath: string): Promise<BenchBoards> {
+  const { name, devices } = await readBenchFile(configPath);
+  const boards = devices.flatMap(({ name: device, serial, simulate }) =>
+    simulate || serial === undefined ? [] : [{ device, serial }],
+  );
+  return { name, boards };
 }
 
 /** Has the edge of this data folder carry out a request. If it is not running, this process stands in for it. */

@@ -51,6 +51,14 @@ export function addServerCommands(program: Command): void {
   }
 
   program
+    .command('doctor')
+    .description("check this machine's FrontPanel library, boards, gateway and clock")
+    .option(...CONFIG)
+    .option(DATA_DIR[0], 'where the edge keeps its state (default: your user data folder)')
+    .option('--json', 'print the findings as JSON')
+    .action(async (flags: object) => (await import('../doctor/doctor.js')).doctor(flags));
+
+  program
     .command('recover <name>')
     .description("on the gateway's machine: make this user an admin, with a new password and token")
     .option(...DATA_DIR)
