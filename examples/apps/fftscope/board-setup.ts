@@ -1,0 +1,36 @@
+import { readFileSync } from 'node:fs';
+import type { IDeviceInfo } from 'benchgate/app';
+
+/** What depends on a board's pods and bitstream, and has no endpoint. */
+export interface BoardSetup {
+  /** In Hz, for the DAC and the ADC alike. */
+  sampleRate: number;
+  adcBits: 12 | 14;
+  /** Relative to the app's folder. */
+  bitfile?: string;
+}
+
+/** There is no default: a guessed rate or width would make every reading wrong, and look right. */
+export function readBoardSetup(
+  path: string,
+  { serialNumber, deviceID }: Pick<IDeviceInfo, 'serialNumber' | 'deviceID'>,
+): BoardSetup {
+  const boards = new Map(Object.entries(JSON.parse(readFileSync(path, 'utf8')) as Record<string, unknown>));
+  const setup = boards.get(serialNumber) ?? boards.get(deviceID);
+  if (isBoardSetup(setup)) return setup;
+  throw new Error(
+    `${path} has no usable entry for this board. It needs one such as "${serialNumber}": ` +
+      '{ "sampleRate": 125000000, "adcBits": 14 }, with the rate of its bitstream in Hz, and 12 or 14 bits.',
+  );
+}
+
+function isBoardSetup(entry: unknown): entry is BoardSetup {
+  const { sampleRate, adcBits, bitfile = '', ...unknownKeys } = (entry ?? {}) as Record<string, unknown>;
+  return (
+    typeof sampleRate === 'number' &&
+    sampleRate > 0 &&
+    (adcBits === 12 || adcBits === 14) &&
+    typeof bitfile === 'string' &&
+    Object.keys(unknownKeys).length === 0
+  );
+}
