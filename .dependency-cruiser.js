@@ -5,7 +5,7 @@ const GATEWAY_ORDER = [
   'identity',
   'policy',
   'links',
-  'catalog',
+  'catalog|artifacts',
   'reservations',
   'jobs|webhooks',
   'calls',

@@ -20,6 +20,16 @@ export default defineConfig(
   },
   {
     files: ['**/test/**', '**/*.test.ts'],
-    rules: { 'no-undef': 'off', '@typescript-eslint/no-explicit-any': 'off' },
+    rules: {
+      'no-undef': 'off',
+      '@typescript-eslint/no-explicit-any': 'off',
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'ExpressionStatement > CallExpression[callee.object.name="fc"]',
+          message: 'Await it, or the test ends before the property is checked.',
+        },
+      ],
+    },
   },
 );

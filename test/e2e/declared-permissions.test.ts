@@ -2,7 +2,15 @@ import { subscribe } from 'node:diagnostics_channel';
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { decodeJoinToken } from '#contracts/join-token';
-import { EdgeServiceService, EnrolRequest, LinkRequest } from '#contracts/link';
+import {
+  AnnounceRequest,
+  EdgeServiceClient,
+  EdgeServiceService,
+  EnrolRequest,
+  LinkRequest,
+  TransferServiceClient,
+  TransferServiceService,
+} from '#contracts/link';
 import { dial } from '../../apps/edge/src/link/dial.ts';
 import { ROOT } from '../support/command.ts';
 import { fileScratch } from '../support/file-scratch.ts';
@@ -119,9 +127,13 @@ it('every RPC says what it needs, and refuses a stranger', async () => {
   const { joinToken } = await (
     await request('POST', '/api/v1/benches', credentials.admin, { bench: 'any' })
   ).json();
-  const client = dial(decodeJoinToken(joinToken));
+  const client = dial(decodeJoinToken(joinToken), EdgeServiceClient);
+  const transfers = dial(decodeJoinToken(joinToken), TransferServiceClient);
   const asStranger = {
     enrol: (done) => client.enrol(EnrolRequest.create({ benchName: 'any' }), done),
+    announce: (done) => transfers.announce(AnnounceRequest.create(), done),
+    upload: (done) => transfers.upload(done).end(),
+    download: (done) => transfers.download({ sha256: '' }).on('error', done).resume(),
     link: (done) =>
       client
         .link()
@@ -129,9 +141,12 @@ it('every RPC says what it needs, and refuses a stranger', async () => {
         .resume()
         .write(LinkRequest.create({ hello: { maxProtocol: 1 } })),
   };
-  for (const [name, { path }] of Object.entries(EdgeServiceService)) {
+  const rpcs = Object.entries({ ...EdgeServiceService, ...TransferServiceService });
+  expect(rpcs).toHaveLength(proto.match(/^ +rpc /gm).length);
+  for (const [name, { path }] of rpcs) {
     expect(proto).toMatch(new RegExp(`// Needs: .+\\n +rpc ${path.split('/').at(-1)}\\(`));
     expect((await new Promise<any>(asStranger[name])).details).toMatch(/unknown here|does not know this key/);
   }
   client.close();
+  transfers.close();
 });

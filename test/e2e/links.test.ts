@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs';
 import { createRemoteJWKSet } from 'jose';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { decodeJoinToken } from '#contracts/join-token';
-import { LinkRequest } from '#contracts/link';
+import { EdgeServiceClient, LinkRequest } from '#contracts/link';
 import { dial } from '../../apps/edge/src/link/dial.ts';
 import { fileScratch } from '../support/file-scratch.ts';
 import { COUNTERS, Lab, PROBE, TestBench } from '../support/lab.ts';
@@ -86,7 +86,7 @@ describe('the handshake', () => {
     ['a wrong proof', { minProtocol: 1, maxProtocol: 9 }, /does not know this key/],
   ])('refuses %s', async (_, range, message) => {
     const [{ id }] = await lab.postgres.query("SELECT id FROM benches WHERE name = 'first'");
-    const client = dial(decodeJoinToken(await invite('unused')));
+    const client = dial(decodeJoinToken(await invite('unused')), EdgeServiceClient);
     const stream = client.link();
     stream.on('data', () =>
       stream.write(LinkRequest.create({ hello: { edgeId: id, proof: Buffer.alloc(64), ...range } })),

@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { Scratch } from '../support/scratch.ts';
+import { artifacts } from './artifacts.ts';
 import { calls } from './calls.ts';
 import { history } from './history.ts';
 import { policies } from './policies.ts';
@@ -10,6 +11,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   policies,
   history,
   reservations,
+  artifacts,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -9,6 +9,8 @@ export const COUNTERS = { name: 'counters', app: `${ROOT}examples/apps/counters`
 /** An app with slow, stuck, dangerous and talkative tools. */
 export const PROBE = { name: 'probe', app: `${ROOT}test/support/probe-app`, simulate: true };
 
+export const BRING_UP = { name: 'board', app: 'frontpanel', simulate: true };
+
 /** A step of a safe state that shows in `marks`. */
 export const safeMark = (n: number, more = {}) => ({ tool: 'mark', args: { n, ...more } });
 
@@ -79,8 +81,22 @@ export class Lab {
     return this.rest(`POST /tools/${tool}`, args, token);
   }
 
+  /** What `upload_artifact` gives, or `{ error }`. */
+  async upload(body: Uint8Array | string, token = this.tokens.admin, query = ''): Promise<any> {
+    const headers = { ...headersFor(token), 'content-type': 'application/octet-stream' };
+    return (await fetch(`${this.url}/api/v1/artifacts?${query}`, { method: 'POST', headers, body })).json();
+  }
+
+  download(id: string, query = '', token = this.tokens.admin): Promise<Response> {
+    return fetch(`${this.url}/api/v1/artifacts/${id}/data?${query}`, { headers: headersFor(token) });
+  }
+
   cli(args: string[], token = this.tokens.admin, stdin?: string): ReturnType<typeof run> {
-    return run(args, { BENCHGATE_URL: this.url, BENCHGATE_TOKEN: token }, stdin);
+    return run(
+      args,
+      { BENCHGATE_URL: this.url, BENCHGATE_TOKEN: token, XDG_CACHE_HOME: this.dataDir },
+      stdin,
+    );
   }
 
   /** The session's cookie, which `rest` takes in place of a token. */
@@ -120,7 +136,9 @@ export class Lab {
   /** A service account's token. */
   async service(user: string, scope: object = {}, role = 'engineer'): Promise<string> {
     await this.rest('POST /users', { user, role, service: true });
-    return (await this.rest('POST /tokens', { name: 'test', user, ...scope })).token;
+    // Only a person can give more than their own token has.
+    const maker = 'danger' in scope && scope.danger === 'allow' ? await this.adminSession() : undefined;
+    return (await this.rest('POST /tokens', { name: 'test', user, ...scope }, maker)).token;
   }
 
   /** What `reserve_bench` gives, or `{ error }`. */
@@ -149,8 +167,14 @@ export class Lab {
     return (await this.history()).find(({ id }) => id === callId)?.outcome;
   }
 
-  async addBench(name: string, devices: object[] = [COUNTERS], extra: object = {}): Promise<TestBench> {
+  async addBench(
+    name: string,
+    devices: object[] = [COUNTERS],
+    extra: object = {},
+    env: Env = {},
+  ): Promise<TestBench> {
     const bench = new TestBench(this, name);
+    bench.env = env;
     bench.configure(devices, extra);
     const { joinToken } = await this.rest('POST /benches', { bench: name });
     await bench.start(['--join', joinToken]);
@@ -160,6 +184,7 @@ export class Lab {
 
 export class TestBench {
   edge!: Command;
+  env: Env = {};
   readonly name: string;
   readonly folder: string;
   private readonly lab: Lab;
@@ -176,14 +201,17 @@ export class TestBench {
   }
 
   launch(flags: string[] = []): Command {
-    const edge = new Command([
-      'edge',
-      '--config',
-      join(this.folder, 'bench.yaml'),
-      '--data-dir',
-      join(this.folder, 'state'),
-      ...flags,
-    ]);
+    const edge = new Command(
+      [
+        'edge',
+        '--config',
+        join(this.folder, 'bench.yaml'),
+        '--data-dir',
+        join(this.folder, 'state'),
+        ...flags,
+      ],
+      this.env,
+    );
     this.lab.scratch.defer(() => edge.stop('SIGKILL'));
     return (this.edge = edge);
   }
@@ -214,8 +242,12 @@ export class TestBench {
   }
 
   appProcesses(): number {
+    return this.appPids().length;
+  }
+
+  appPids(): string[] {
     const { pid } = this.edge.child;
-    return readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean).length;
+    return readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').split(' ').filter(Boolean);
   }
 
   /** Everything that changed the simulated boards, by their own account. */

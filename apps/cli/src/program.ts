@@ -2,9 +2,11 @@ import { Command } from 'commander';
 import { BenchgateError } from '#contracts/errors';
 import { VERSION } from '#contracts/version';
 import { addAppCommands } from './apps/app-commands.js';
+import { addArtifactCommands } from './client/artifact-commands.js';
 import { addAuditCommands } from './client/audit-commands.js';
 import { addBenchCommands } from './client/bench-commands.js';
 import { addConfirmationCommands } from './client/confirmation-commands.js';
+import { addDeployCommands } from './client/deploy-commands.js';
 import { addGroupCommands } from './client/group-commands.js';
 import { printFailure } from './client/output.js';
 import { addOverrideCommands } from './client/override-commands.js';
@@ -23,12 +25,13 @@ export async function run(): Promise<void> {
     .version(VERSION)
     .showHelpAfterError('(add --help for usage)');
   addServerCommands(program.commandsGroup('Servers:'));
-  addAppCommands(program.commandsGroup('FrontPanel apps:'));
+  addDeployCommands(addAppCommands(program.commandsGroup('FrontPanel apps:')));
   program.commandsGroup('Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN):');
   for (const add of [
     addToolCommands,
     addStopCommands,
     addReservationCommands,
+    addArtifactCommands,
     addBenchCommands,
     addUserCommands,
     addGroupCommands,

@@ -1,5 +1,8 @@
+import { mkdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Logger } from '#contracts/log';
+import { ArtifactSpool } from './artifacts/artifact-spool.js';
+import { DeployedApp } from './deploy/deployed-app.js';
 import type { Bench } from './devices/bench.js';
 import { Admission } from './executor/admit.js';
 import { DirectCalls } from './executor/direct-calls.js';
@@ -8,8 +11,10 @@ import { OwnActions } from './executor/own-actions.js';
 import { BenchHandover } from './hold/bench-handover.js';
 import { HoldKeeper } from './hold/hold-keeper.js';
 import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
+import { Restoration } from './hold/refit.js';
 import { enrolledIdentity } from './link/enrol.js';
 import { GatewayClock } from './link/gateway-clock.js';
+import { Transfers } from './link/transfers.js';
 import { Uplink } from './link/uplink.js';
 import { EdgeState } from './state/edge-state.js';
 import { Journal } from './state/journal.js';
@@ -41,10 +46,23 @@ export async function runEdge(
   const clock = new GatewayClock();
   const admission = new Admission(identity, clock);
   const keeper = new HoldKeeper(state, clock, log);
-  const executor = new Executor(bench, keeper, journal);
+  const scratch = resolve(dataDir, 'scratch');
+  rmSync(scratch, { recursive: true, force: true });
+  mkdirSync(scratch);
+  const transfers = new Transfers(identity, clock);
+  const spool = new ArtifactSpool(resolve(dataDir, 'artifacts'), transfers, log);
+  const executor = new Executor(bench, keeper, journal, { scratch, spool, transfers, clock });
   const calls = new DirectCalls(admission, executor, journal, clock, log);
   const actions = new OwnActions(journal, clock);
-  const uplink = new Uplink({ identity, bench, journal, clock, admission, calls, keeper }, log);
+  const deployParts = { bench, state, transfers, actions, scratch, log };
+  const deployed = bench.all
+    .filter(({ config }) => config.allowDeploy)
+    .map((device) => new DeployedApp(device, resolve(dataDir, 'apps', device.name), deployParts));
+  const refits = [...bench.all.map((device) => new Restoration(device, actions)), ...deployed];
+  const uplink = new Uplink(
+    { identity, bench, journal, clock, admission, calls, keeper, spool, deployed },
+    log,
+  );
   const requests = new LocalRequests(dataDir);
 
   async function carryOut(id: string, { action, by, reason }: LocalRequest): Promise<LocalAnswer> {
@@ -58,18 +76,22 @@ export async function runEdge(
     return { bench: bench.name, handsOn: hold?.handsOn ?? false, failure: failure || undefined };
   }
 
-  await bench.start(keeper, { handsOn: keeper.status.hold?.handsOn ?? false });
-  keeper.start(new BenchHandover(bench, calls, executor, actions));
+  for (const app of deployed) await app.load();
+  await bench.start(keeper, resolve(dataDir, 'devices'));
+  keeper.start(new BenchHandover(bench, calls, executor, actions, refits));
   requests.serve(carryOut, log);
   if (!withoutLink) void uplink.run();
   return {
     async close() {
       await uplink.stop();
+      for (const app of deployed) app.want(undefined);
       await requests.close();
       await keeper.close();
       if (keeper.inUse && !withoutLink && bench.all.some(({ descriptor }) => !descriptor.simulated))
         log.warn('The bench is held, so its devices are left as they are');
       await bench.close();
+      spool.close();
+      transfers.close();
       await journal.close();
       state.close();
     },

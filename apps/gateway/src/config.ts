@@ -25,6 +25,9 @@ const settingsSchema = z
     BENCHGATE_MAX_RESERVATION_MINUTES: z.coerce.number().int().min(1).max(100_000).default(1440),
     BENCHGATE_AUDIT_HEADS_DIR: z.string().optional(),
     BENCHGATE_AUDIT_RETENTION_DAYS: z.coerce.number().positive().optional(),
+    BENCHGATE_ARTIFACT_DIR: z.string().optional(),
+    BENCHGATE_ARTIFACT_DAYS: z.coerce.number().positive().max(36_500).default(30),
+    BENCHGATE_ARTIFACT_GB: z.coerce.number().positive().default(20),
     BENCHGATE_LINK_SILENCE_MS: z.coerce.number().int().min(200).default(10_000),
   })
   .refine(({ tlsCert, tlsKey }) => !tlsCert === !tlsKey, {

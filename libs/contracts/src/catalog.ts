@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { sha256Schema } from './artifacts.js';
 import { LIMITS } from './limits.js';
 import { labelsSchema, nameSchema, patternsSchema } from './names.js';
 import { safeStepsSchema, toolStepsSchema } from './safe-state.js';
@@ -6,10 +7,33 @@ import { DEVICE_STATES, RISKS, type DeviceDescriptor } from './tools.js';
 
 const jsonSchema = z.record(z.string(), z.unknown());
 
+/** A deployed package by its hash, or null for the app that bench.yaml names. */
+const packageSchema = sha256Schema.nullable();
+
+export const deploymentStatusSchema = z.object({
+  running: packageSchema,
+  /** What ran before that. */
+  previous: packageSchema.optional(),
+  /** The last deployment that the edge has finished with, and why it failed if it did. */
+  lastId: z.string().optional(),
+  failure: z.string().optional(),
+});
+
+export type DeploymentStatus = z.output<typeof deploymentStatusSchema>;
+
+/** What an admin wants each device to run, by device name. */
+export const deploymentsSchema = z
+  .record(z.string(), z.object({ id: z.string(), sha256: packageSchema, by: z.string() }))
+  .transform((devices) => new Map(Object.entries(devices)));
+
+export type Deployment = z.input<typeof deploymentsSchema>[string];
+
 /** A device with bench.yaml's risks applied. */
 export interface PublishedDevice extends DeviceDescriptor {
   /** What bench.yaml takes away. */
   deny: string[];
+  /** Present if bench.yaml allows deployment. */
+  deployment?: DeploymentStatus;
 }
 
 const deviceSchema: z.ZodType<PublishedDevice> = z.object({
@@ -34,6 +58,9 @@ const deviceSchema: z.ZodType<PublishedDevice> = z.object({
     )
     .max(LIMITS.toolsPerDevice),
   safeState: toolStepsSchema.optional(),
+  version: z.string().optional(),
+  takesBitstream: z.boolean().optional(),
+  deployment: deploymentStatusSchema.optional(),
 });
 
 export const catalogSchema = z.object({

@@ -17,7 +17,11 @@ export const CHANNEL_OPTIONS = {
   'grpc.enable_channelz': 0,
 } as const;
 
-/** What an edge signs to prove its key. */
+/** The metadata key of a transfer's proof: the edge's id, the gateway's time and a signature, with dots between. */
+export const TRANSFER_PROOF = 'benchgate-proof';
+export const TRANSFER_CHUNK_BYTES = 256 * 1024;
+
+/** What an edge signs to prove its key. For a transfer, the time stands in for the nonce. */
 export function proofText(edgeId: string, nonce: string): Buffer {
   return Buffer.from(`benchgate link\n${edgeId}\n${nonce}`);
 }

@@ -2,9 +2,9 @@ import * as fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { recordedText } from './recorded-text.js';
 
-it('gives text that Postgres can store, within the limit, and changes nothing a second time', () => {
+it('gives text that Postgres can store, within the limit, and changes nothing a second time', async () => {
   const unit = fc.constantFrom('a', '\0', '\ud800', '\udc00', '😀');
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 30 }), (text) => {
       const recorded = recordedText(text, 20);
       expect([recorded.isWellFormed(), recorded.includes('\0'), recorded.length <= 20]).toEqual([

@@ -32,6 +32,10 @@ export interface DeviceDescriptor {
   tools: ToolDescriptor[];
   /** Empty if the device needs none; absent if nobody has said. */
   safeState?: ToolStep[];
+  /** Of its app. */
+  version?: string;
+  /** Whether it has the tool `use_bitstream`. */
+  takesBitstream?: boolean;
 }
 
 export interface Progress {

@@ -211,7 +211,7 @@ describe('failures', () => {
     const script = `
       const { createAppDevice } = await import('${built.href}');
       const device = await createAppDevice({ ...${JSON.stringify(options)}, log: console.log });
-      await device.start({ changed() {}, wasReset() {}, isResuming: () => false });
+      await device.start({ folder: '', changed() {}, wasReset() {}, show() {}, isResuming() {}, holdId() {} });
       process.on('SIGINT', () => device.call('run', { code: 'console.log("spinning"); for (;;);' }, { cancellation: {} }));
       console.log(await device.call('run', { code: 'return process.pid' }, { cancellation: {} }));`;
     const edge = spawn(process.execPath, ['--input-type=module', '-e', script], { detached: true });

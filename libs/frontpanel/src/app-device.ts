@@ -1,143 +1,175 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { CallControl } from '#contracts/cancellation';
-import { BenchgateError, messageOf } from '#contracts/errors';
+import { cancelledBeforeStart } from '#contracts/cancellation';
+import { BenchgateError } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { DeviceDescriptor } from '#contracts/tools';
-import type { Device, DeviceHost } from '#device/device';
-import { AppProcess } from './host/app-process.js';
-import type { Ending } from './ipc/messages.js';
+import { USE_BITSTREAM } from '#contracts/use-bitstream';
+import type { Device, DeviceCallControl, DeviceHost } from '#device/device';
+import { AppSupervisor } from './host/app-supervisor.js';
+import { TrialBuilds } from './host/trial-builds.js';
+import type { Start, Started } from './ipc/messages.js';
 import { type AppPackage, readAppPackage } from './package/app-package.js';
 
 export interface AppDeviceOptions {
   name: string;
   packagePath: string;
   board: { serial: string; simulated: boolean; logFile?: string };
+  memoryMb?: number;
   log: (line: string) => void;
 }
-
-const START_TIMEOUT_MS = 30_000;
-const FIRST_RESTART_MS = 100;
-const SLOWEST_RESTART_MS = 30_000;
-const SLOWEST_REPLUG_CHECK_MS = 1500;
-/** An app that was ready for this long has its earlier failures forgotten. */
-const STABLE_AFTER_MS = 10_000;
 
 /** Checks the package, and throws `invalid_config` if it is unusable. Nothing runs until `start`. */
 export async function createAppDevice(options: AppDeviceOptions): Promise<Device> {
   return new AppDevice(await readAppPackage(options.packagePath), options);
 }
 
-/** Keeps one app running on one board, and describes it. */
+/** One app on one board, as a device. */
 class AppDevice implements Device {
   descriptor: DeviceDescriptor;
-  private process?: AppProcess;
+  private readonly supervisor: AppSupervisor;
   private host?: DeviceHost;
-  private firstAttempt = Promise.withResolvers<undefined>();
-  private restartTimer?: NodeJS.Timeout;
-  private restartDelayMs = FIRST_RESTART_MS;
-  private readySince = Infinity;
-  private closed = false;
-  /** Since the app was last ready. The board has then lost its design, and the app must set it up. */
-  private wasUnplugged = false;
+  private trials?: TrialBuilds;
+  private lastStart?: Start;
+  private loadsOwnDesign = false;
+  /** Set while the app is restarted on purpose, which its holder need not be told. */
+  private restarting = false;
+  private abandonFetch?: (reason: BenchgateError) => void;
 
   constructor(
     private readonly app: AppPackage,
-    private readonly options: AppDeviceOptions,
+    { name, board, memoryMb, log }: AppDeviceOptions,
   ) {
+    const { folder, main, simulation, declared } = app;
     this.descriptor = {
-      name: options.name,
+      name,
       kind: app.kind,
-      serial: options.board.serial,
-      simulated: options.board.simulated,
+      serial: board.serial,
+      simulated: board.simulated,
       state: 'starting',
-      detail: app.declared?.leftOut ?? '',
+      detail: declared?.leftOut ?? '',
       permissions: app.permissions,
-      tools: app.declared?.tools ?? [],
+      tools: declared?.tools ?? [],
       safeState: app.safeState,
+      version: app.version,
+      takesBitstream: !declared?.names.includes(USE_BITSTREAM.name),
     };
+    this.supervisor = new AppSupervisor({
+      launch: { folder, main, simulation, declaredNames: declared?.names, board },
+      memoryMb,
+      log,
+      onOpened: (wasUnplugged) => this.decideStart(wasUnplugged),
+      onStarted: (started, wasUnplugged) => this.noteStart(started, wasUnplugged),
+      onTools: (names) => this.offer(new Set(names)),
+      onState: (state) => this.host?.show(state),
+      onDown: (ending) => this.describe(ending),
+    });
   }
 
-  async start(host: DeviceHost): Promise<void> {
-    if (this.process) await this.process.exited;
-    this.closed = false;
+  get needsRestoring(): boolean {
+    return this.trials?.mayBeLoaded ?? false;
+  }
+
+  start(host: DeviceHost): Promise<void> {
     this.host = host;
-    this.firstAttempt = Promise.withResolvers();
-    this.launch();
-    await this.firstAttempt.promise;
+    this.trials = new TrialBuilds(host.folder);
+    return this.supervisor.start();
   }
 
-  call(tool: string, args: JsonObject, control: CallControl): Promise<JsonText> {
-    const { name, state, detail } = this.descriptor;
-    if (this.process && state === 'ready' && !this.closed) return this.process.call(tool, args, control);
-    const why = this.closed ? 'closed.' : `not ready (${state}). ${detail}`.trim();
-    return Promise.reject(new BenchgateError('device_unavailable', `Nothing was run: ${name} is ${why}`));
+  call(tool: string, args: JsonObject, control: DeviceCallControl): Promise<JsonText> {
+    const { name, state, detail, takesBitstream } = this.descriptor;
+    const { process } = this.supervisor;
+    if (!process || state !== 'ready')
+      return Promise.reject(notRun(`${name} is not ready (${state}). ${detail}`.trim()));
+    return takesBitstream && tool === USE_BITSTREAM.name
+      ? this.useBitstream(String(args.sha256), control)
+      : process.call(tool, args, control);
   }
 
   abandon(reason: string): void {
-    if (this.descriptor.state !== 'ready') return;
-    this.process?.kill(`The app was stopped because ${reason}.`);
+    if (this.abandonFetch) this.abandonFetch(notRun(`${reason}.`));
+    else if (this.descriptor.state === 'ready' || this.restarting)
+      this.supervisor.process?.kill(`The app was stopped because ${reason}.`);
   }
 
-  async close(): Promise<void> {
-    this.closed = true;
-    clearTimeout(this.restartTimer);
+  async restore(): Promise<void> {
+    const failure = await this.restart();
+    const reason = failure ?? (this.loadsOwnDesign ? undefined : 'The app loaded no bitstream.');
+    this.trials?.forget();
+    if (reason) throw new BenchgateError('device_error', `Its own gateware could not be restored. ${reason}`);
+  }
+
+  close(): Promise<void> {
     this.descriptor = { ...this.descriptor, state: 'starting' };
-    await this.process?.close();
+    this.host?.show('{}');
+    return this.supervisor.close();
   }
 
-  private launch(): void {
-    const { folder, main, simulation, declared } = this.app;
-    this.readySince = Infinity;
-    const resuming = !this.wasUnplugged && (this.host?.isResuming() ?? false);
-    try {
-      this.process = new AppProcess({
-        launch: {
-          folder,
-          main,
-          simulation,
-          declaredNames: declared?.names,
-          board: this.options.board,
-          resuming,
-        },
-        startTimeoutMs: START_TIMEOUT_MS,
-        log: this.options.log,
-        onTools: (names, kept) => this.publish(new Set(names), kept),
-        onEnd: (ending) => this.recover(ending),
-      });
-    } catch (error) {
-      this.recover({ state: 'failed', detail: `The app's process could not start: ${messageOf(error)}.` });
-    }
+  private async useBitstream(
+    sha256: string,
+    { artifacts, cancellation }: DeviceCallControl,
+  ): Promise<JsonText> {
+    const holdId = this.host?.holdId();
+    if (!this.trials || holdId === undefined) throw notRun('the bench is not held.');
+    if (!this.loadsOwnDesign)
+      throw notRun(
+        'the app loads no bitstream when it starts, so its gateware could not be restored afterwards.',
+      );
+    const abandoned = new Promise<never>((_, reject) => (this.abandonFetch = reject));
+    const path = await Promise.race([artifacts.fetch(sha256), abandoned]).finally(
+      () => (this.abandonFetch = undefined),
+    );
+    if (cancellation.interrupted) throw cancelledBeforeStart();
+    await this.trials.adopt(holdId, path);
+    const failure = await this.restart();
+    if (!failure) return JSON.stringify({ sha256 });
+    this.trials.withdraw(holdId);
+    throw new BenchgateError(
+      'device_error',
+      `The app does not run on that bitstream, and is going back to its own. ${failure}`,
+    );
   }
 
-  private publish(registered: Set<string>, keptState: boolean): void {
-    if (this.readySince === Infinity && !keptState)
-      this.host?.wasReset(this.wasUnplugged ? 'its board was unplugged.' : 'its app started afresh.');
-    this.wasUnplugged = false;
-    this.readySince = Math.min(this.readySince, performance.now());
+  /** Resolves with why the app is not ready afterwards, if it is not. */
+  private async restart(): Promise<string | undefined> {
+    this.restarting = true;
+    await this.close();
+    this.host?.changed();
+    await this.supervisor.start();
+    this.restarting = false;
+    const { state, detail } = this.descriptor;
+    return state === 'ready' ? undefined : detail || `It is ${state}.`;
+  }
+
+  private decideStart(wasUnplugged: boolean): Start {
+    const bitstream = this.trials?.buildOf(this.host?.holdId());
+    // The design that is running may be a build that has been withdrawn.
+    const hasRightDesign =
+      !wasUnplugged && !this.restarting && (bitstream !== undefined || !this.needsRestoring);
+    return (this.lastStart = { resuming: hasRightDesign && (this.host?.isResuming() ?? false), bitstream });
+  }
+
+  private noteStart({ keptState, loadsOwnDesign }: Started, wasUnplugged: boolean): void {
+    this.loadsOwnDesign = loadsOwnDesign;
+    if (loadsOwnDesign && !this.lastStart?.bitstream) this.trials?.forget();
+    if (!keptState && !this.restarting)
+      this.host?.wasReset(wasUnplugged ? 'its board was unplugged.' : 'its app started afresh.');
+  }
+
+  private offer(registered: Set<string>): void {
     const tools = this.app.declared?.tools.filter((tool) => registered.has(tool.name)) ?? [];
     this.describe({ state: 'ready', detail: '', tools });
   }
 
-  private recover(ending: Ending): void {
-    this.wasUnplugged ||= ending.state === 'unplugged';
-    if (performance.now() - this.readySince > STABLE_AFTER_MS) this.restartDelayMs = FIRST_RESTART_MS;
-    const slowest = ending.state === 'unplugged' ? SLOWEST_REPLUG_CHECK_MS : SLOWEST_RESTART_MS;
-    const delayMs = Math.min(this.restartDelayMs, slowest);
-    this.restartDelayMs = delayMs * 2;
-    // Two processes must never hold one board, so the wait starts when the old one is gone.
-    if (!this.closed)
-      void Promise.resolve(this.process?.exited).then(() => {
-        if (!this.closed) this.restartTimer = setTimeout(() => this.launch(), delayMs);
-      });
-    this.describe(ending);
-  }
-
   private describe(change: Pick<DeviceDescriptor, 'state' | 'detail'> & Partial<DeviceDescriptor>): void {
-    this.firstAttempt.resolve(undefined);
+    if (change.state !== 'ready') this.host?.show('{}');
     const detail = `${change.detail} ${this.app.declared?.leftOut ?? ''}`.trim();
     const next = { ...this.descriptor, ...change, detail };
-    if (this.closed || isDeepStrictEqual(next, this.descriptor)) return;
+    if (isDeepStrictEqual(next, this.descriptor)) return;
     this.descriptor = next;
     this.host?.changed();
   }
+}
+
+function notRun(reason: string): BenchgateError {
+  return new BenchgateError('device_unavailable', `Nothing was run: ${reason}`);
 }

@@ -1,17 +1,29 @@
 // What an app imports as `benchgate/app`.
+import type { ArtifactDescription, ArtifactReference } from '#contracts/artifacts';
 import type { Progress } from '#contracts/tools';
+import type { Bytes } from './board/bytes.js';
 import type { IDeviceManager } from './board/device-api.js';
 import type { WorkQueue } from './work-queue.js';
 
 export type * from './board/device-api.js';
 export { FrontPanelError } from './board/frontpanel-error.js';
 export { WorkQueue } from './work-queue.js';
-export type { Progress };
+export type { ArtifactDescription, ArtifactReference, Progress };
+
+/** All of the data, or its chunks. A chunk's buffer may be used again for the next. */
+export type ArtifactData = string | Bytes | Iterable<Bytes> | AsyncIterable<Bytes>;
 
 export interface ToolContext {
   progress: (progress: Progress) => void;
   /** Aborted when the call should stop. A long tool checks it wherever stopping is safe. */
   readonly signal: AbortSignal;
+  /** Stores data that is too large for a reply. The handler returns the reference, alone or within its result. */
+  saveArtifact: (
+    data: ArtifactData,
+    description?: Partial<ArtifactDescription>,
+  ) => Promise<ArtifactReference>;
+  /** The bytes behind an argument whose schema has `"x-artifact": true`. */
+  readArtifact: (sha256: string) => Promise<Uint8Array>;
 }
 
 /** The arguments fit the tool's input schema. */

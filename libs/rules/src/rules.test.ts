@@ -9,8 +9,8 @@ const SEED = { seed: 1, numRuns: 2000 };
 const from = (letters: string, maxLength = 8) => fc.string({ unit: fc.constantFrom(...letters), maxLength });
 
 describe('patterns', () => {
-  it('agree with the equivalent regular expression', () => {
-    fc.assert(
+  it('agree with the equivalent regular expression', async () => {
+    await fc.assert(
       fc.property(from('abA*'), from('abB'), (pattern, name) => {
         expect(matchesPattern(pattern, name)).toBe(
           new RegExp(`^${pattern.replaceAll('*', '.*')}$`, 'i').test(name),
@@ -26,10 +26,10 @@ describe('public tool names', () => {
     expect(publicToolName('keithley_2400', 'get_voltage')).toBe('keithley_2400__get_voltage');
   });
 
-  it('are always valid, and never shared by two tools', () => {
+  it('are always valid, and never shared by two tools', async () => {
     const owners = new Map<string, string>();
     const name = fc.oneof(from('a_A.', 4), fc.string({ unit: 'binary', maxLength: 70 }), from('ab', 70));
-    fc.assert(
+    await fc.assert(
       fc.property(name, name, (kind, tool) => {
         const listed = publicToolName(kind, tool);
         const owner = JSON.stringify([kind, tool]);

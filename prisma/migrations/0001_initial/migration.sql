@@ -157,6 +157,7 @@ CREATE TABLE benches (
   public_key text,
   catalog text,
   denials jsonb NOT NULL DEFAULT '{}',
+  deployments jsonb NOT NULL DEFAULT '{}',
   quarantine text,
   draining text,
   settled_at timestamptz(3) NOT NULL DEFAULT now(),
@@ -167,7 +168,8 @@ CREATE TABLE benches (
 CREATE UNIQUE INDEX ON benches (name) WHERE removed_at IS NULL;
 CREATE INDEX ON benches (revision);
 CREATE TRIGGER mirrored
-  BEFORE INSERT OR UPDATE OF name, join_hash, join_expires_at, public_key, catalog, denials, quarantine, draining, removed_at
+  BEFORE INSERT OR UPDATE OF name, join_hash, join_expires_at, public_key, catalog, denials, deployments, quarantine,
+    draining, removed_at
   ON benches
   FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
@@ -249,6 +251,21 @@ CREATE TABLE deliveries (
 );
 CREATE INDEX ON deliveries (due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX ON deliveries (created_at);
+
+CREATE TABLE artifacts (
+  id uuid PRIMARY KEY,
+  call_id uuid NOT NULL,
+  bench text,
+  sha256 text NOT NULL,
+  bytes double precision NOT NULL,
+  description jsonb NOT NULL,
+  stored boolean NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  expires_at timestamptz(3) NOT NULL
+);
+CREATE INDEX ON artifacts (call_id);
+CREATE INDEX ON artifacts (sha256);
+CREATE INDEX ON artifacts (expires_at);
 
 -- Every start of a gateway writes a hash chain of its own, so replicas never wait for each other.
 CREATE TABLE audit_chains (

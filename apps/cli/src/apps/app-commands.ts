@@ -9,7 +9,7 @@ interface Flags {
 
 /** Each command loads its code when it runs, which keeps the others quick. Returns the `app` command. */
 export function addAppCommands(program: Command): Command {
-  const app = program.command('app').description('write, check and pack FrontPanel apps');
+  const app = program.command('app').description('write, check, pack and deploy FrontPanel apps');
 
   app
     .command('new <name>')

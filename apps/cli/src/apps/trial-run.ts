@@ -5,7 +5,8 @@ import { AppProcess } from '#frontpanel/host/app-process';
 import type { AppPackage } from '#frontpanel/package/app-package';
 import { tell } from '../client/output.js';
 
-const START_TIMEOUT_MS = 30_000;
+const unavailable = (): Promise<never> => Promise.reject(new Error('Artifacts need a running edge.'));
+const NO_ARTIFACTS = { begin: unavailable, finish: unavailable, fetch: unavailable };
 
 /** One life of an app on a simulated board, with no edge around it. What the app prints goes to stderr. */
 export class TrialRun {
@@ -27,9 +28,8 @@ export class TrialRun {
         simulation,
         declaredNames: declared?.names,
         board: { serial: 'SIMCHECK01', simulated: true },
-        resuming: false,
       },
-      startTimeoutMs: START_TIMEOUT_MS,
+      onOpened: () => ({ resuming: false }),
       log: (line) => tell(`app: ${line}`),
       onTools: (names) => {
         this.registered = new Set(names);
@@ -45,7 +45,10 @@ export class TrialRun {
   async call({ name, timeoutMs }: ToolDescriptor, args: JsonObject): Promise<JsonText> {
     const deadline = setTimeout(() => this.process.kill(`It took more than ${timeoutMs} ms.`), timeoutMs);
     try {
-      return await this.process.call(name, args, { cancellation: new Cancellation() });
+      return await this.process.call(name, args, {
+        cancellation: new Cancellation(),
+        artifacts: NO_ARTIFACTS,
+      });
     } catch (error) {
       // Advice on unknown outcomes is of no use for a simulated board.
       throw this.failure === undefined ? error : new Error(this.failure);

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
 import { VERSION } from '#contracts/version';
@@ -10,9 +11,22 @@ let sessionCookie: string | undefined;
 
 type Method = 'GET' | 'POST' | 'PATCH' | 'PUT' | 'DELETE';
 
+interface Options {
+  anonymous?: true;
+  /** In place of the user's own credential. */
+  token?: string;
+  /** The body. The input then goes in the query. */
+  upload?: { bytes: number; chunks: Readable };
+}
+
 /** Calls the gateway's REST API. The input of a GET goes in the query; that of any other, in the body. */
-export async function api<Result>(method: Method, path: string, input: object = {}): Promise<Result> {
-  const response = await send(method, path, input);
+export async function api<Result>(
+  method: Method,
+  path: string,
+  input: object = {},
+  options?: Options,
+): Promise<Result> {
+  const response = await send(method, path, input, options);
   return JSON.parse(
     await text(response).catch((error: unknown) => Promise.reject(lostAnswer(method, error))),
   ) as Result;
@@ -50,10 +64,10 @@ export async function send(
   method: Method,
   path: string,
   input: object,
-  { anonymous } = { anonymous: false },
+  { upload, ...who }: Options = {},
 ): Promise<IncomingMessage> {
   const url = apiUrl(path);
-  if (method === 'GET') {
+  if (method === 'GET' || upload) {
     for (const [name, value] of Object.entries(input))
       if (value !== undefined) url.searchParams.set(name, String(value));
   }
@@ -61,10 +75,12 @@ export async function send(
   const secure = url.protocol === 'https:';
   const { request } = secure ? await import('node:https') : await import('node:http');
   const headers = {
-    ...(sessionCookie ? { cookie: sessionCookie } : anonymous ? {} : { authorization: `Bearer ${token()}` }),
+    ...credentialOf(who),
     'user-agent': `benchgate-cli/${VERSION}`,
-    'content-type': 'application/json',
-    'content-length': Buffer.byteLength(body),
+    'content-type': upload ? 'application/octet-stream' : 'application/json',
+    'content-length': upload?.bytes ?? Buffer.byteLength(body),
+    // Otherwise a gateway that refuses an upload hangs up, and its reason is lost.
+    connection: upload ? 'keep-alive' : 'close',
   };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     let connected = false;
@@ -78,7 +94,8 @@ export async function send(
       }),
     );
     outgoing.on('error', (error) => reject(connected ? lostAnswer(method, error) : unreachable(url, error)));
-    outgoing.end(body);
+    if (upload) upload.chunks.on('error', (error) => outgoing.destroy(error)).pipe(outgoing);
+    else outgoing.end(body);
   });
   if (response.statusCode === 200) return response;
   const refusal = refusalIn(await text(response).catch(() => ''));
@@ -103,7 +120,12 @@ function apiUrl(path: string): URL {
   );
 }
 
-function token(): string {
+function credentialOf({ anonymous, token }: Options): object {
+  if (sessionCookie && !token) return { cookie: sessionCookie };
+  return anonymous ? {} : { authorization: `Bearer ${token ?? ownToken()}` };
+}
+
+function ownToken(): string {
   const value = process.env.BENCHGATE_TOKEN?.trim();
   if (value && /^[!-~]+$/.test(value)) return value;
   throw new BenchgateError(
@@ -114,8 +136,14 @@ function token(): string {
 
 function refusalIn(body: string): BenchgateError | undefined {
   try {
-    const { error } = JSON.parse(body) as { error: { code: string; message: string } };
-    return new BenchgateError(toErrorCode(error.code), error.message.trim());
+    const { error, notice } = JSON.parse(body) as {
+      error: { code: string; message: string };
+      notice?: string;
+    };
+    return new BenchgateError(
+      toErrorCode(error.code),
+      [error.message.trim(), notice].filter(Boolean).join('\n'),
+    );
   } catch {
     return undefined;
   }

@@ -13,6 +13,8 @@ interface ReserveFlags {
   until?: string;
   wait?: true;
   timeout?: number;
+  bitstream?: string;
+  device?: string;
 }
 
 export const SLOT_FLAGS = {
@@ -42,9 +44,16 @@ export function addReservationCommands(program: Command): void {
       '--request-id <id>': 'one id makes one reservation, however often it is sent',
       '--wait': 'until it is active',
       '--timeout <duration>': ['wait, but give up after this long, such as 30m', duration],
+      '--bitstream <file>': "for a command: run the bench's app on this build of its gateware",
+      '--device <name>': 'the device for that, if the bench has several',
     },
-    run: async (command, { wait, timeout, ...flags }: ReserveFlags) => {
+    run: async (command, { wait, timeout, bitstream, device, ...flags }: ReserveFlags) => {
       const request = requestFrom(flags);
+      if (bitstream === undefined ? device !== undefined : command.length === 0)
+        throw new BenchgateError(
+          'invalid_arguments',
+          '--device goes with --bitstream, and that with "-- COMMAND".',
+        );
       if (command.length > 0) {
         if (!process.argv.includes('--'))
           throw new BenchgateError(
@@ -53,7 +62,9 @@ export function addReservationCommands(program: Command): void {
           );
         const { runReserved } = await import('./run-reserved.js');
         const extend = (flags.minutes ?? flags.until) === undefined;
-        return { exitCode: await runReserved(request, command, { timeoutMs: timeout, extend }) };
+        return {
+          exitCode: await runReserved(request, command, { timeoutMs: timeout, extend, bitstream, device }),
+        };
       }
       const reservation = await api<Reservation>('POST', '/reservations', request);
       return (wait ?? timeout) ? awaitStart(reservation, timeout) : reservation;
@@ -104,16 +115,13 @@ export function addReservationCommands(program: Command): void {
   });
 }
 
-/** The API wants a length for a reservation that starts when it can. */
 export function requestFrom({ bench, ...flags }: ReserveFlags): object {
-  const { start, until, minutes } = flags;
-  const request = Object.entries({ ...flags, benches: bench }).map(
-    ([key, value]) => [key.replace(/[A-Z]/g, '_$&').toLowerCase(), value] as const,
+  return Object.fromEntries(
+    Object.entries({ ...flags, benches: bench }).map(([key, value]) => [
+      key.replace(/[A-Z]/g, '_$&').toLowerCase(),
+      value,
+    ]),
   );
-  if (until === undefined || (start ?? minutes) !== undefined) return Object.fromEntries(request);
-  const left = Math.ceil((Date.parse(until) - Date.now()) / 60_000);
-  if (left <= 0) throw new BenchgateError('invalid_arguments', '--until is in the past.');
-  return { ...Object.fromEntries(request), until: undefined, minutes: left };
 }
 
 function which(target?: string): { id?: string; bench?: string } {

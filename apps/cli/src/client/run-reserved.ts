@@ -1,29 +1,32 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { constants } from 'node:os';
-import { messageOf } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import { api, gatewayUrl } from './api.js';
 import { askAfter, awaitStart, persistently, release } from './await-reservation.js';
 import { tell } from './output.js';
 import { stateText, type Reservation } from './reservation-text.js';
+import { callTool } from './tool-commands.js';
+import { sizeOf, uploadFile } from './upload-file.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 const RETRY_FOR_MS = 30_000;
 const EXTEND_WITH_MS_LEFT = 5 * 60_000;
-const EXTEND_BY_MS = 15 * 60_000;
+/** The short step uses up what room is left. */
+const EXTEND_BY_MS = [15 * 60_000, 60_000] as const;
 
 interface Options {
   timeoutMs?: number;
   /** Whether to keep the benches for as long as the command runs and the rules allow. */
   extend: boolean;
+  bitstream?: string;
+  device?: string;
 }
 
 /** Waits for benches, runs a command that alone may use them, and releases them. Resolves with its exit code. */
-export async function runReserved(
-  request: object,
-  command: string[],
-  { timeoutMs, extend }: Options,
-): Promise<number> {
+export async function runReserved(request: object, command: string[], options: Options): Promise<number> {
+  // Now, and not after an hour in the queue.
+  if (options.bitstream !== undefined) await sizeOf(options.bitstream);
   let child: ChildProcess | undefined;
   const interrupted = Promise.withResolvers<number>();
   for (const signal of SIGNALS) {
@@ -42,12 +45,15 @@ export async function runReserved(
   const asked = await asking;
   let finished = false;
   try {
-    const ready = await Promise.race([prepare(asked, timeoutMs), interrupted.promise]);
+    const ready = await Promise.race([prepare(asked, options.timeoutMs), interrupted.promise]);
     if (typeof ready === 'number') return ready;
     tell(stateText(ready.reservation));
-    void keep(ready.reservation, extend, () => finished).catch(
+    void keep(ready.reservation, options.extend, () => finished).catch(
       (error: unknown) => finished || tell(messageOf(error)),
     );
+    const loaded = loadBitstream(ready.reservation, String(ready.env.BENCHGATE_TOKEN), options);
+    const signalled = await Promise.race([loaded, interrupted.promise]);
+    if (signalled !== undefined) return signalled;
     child = spawn(String(command[0]), command.slice(1), {
       stdio: 'inherit',
       env: { ...process.env, ...ready.env },
@@ -82,18 +88,39 @@ async function prepare(
   return { reservation, env };
 }
 
+async function loadBitstream(
+  { benches }: Reservation,
+  token: string,
+  { bitstream, device }: Options,
+): Promise<undefined> {
+  if (bitstream === undefined) return;
+  const { sha256 } = await uploadFile(bitstream, { token });
+  for (const name of benches) {
+    const bench = device === undefined ? name : `${name}/${device}`;
+    await callTool('use_bitstream', { bench, sha256 }, token).catch((error: unknown) => {
+      if (!(error instanceof BenchgateError) || error.code !== 'ambiguous_target') throw error;
+      throw new BenchgateError(
+        error.code,
+        `Say with --device which board gets the bitstream. ${error.message}`,
+      );
+    });
+    tell(`${bench} runs ${bitstream} (sha256 ${sha256}) until the reservation ends.`);
+  }
+}
+
 async function keep(reservation: Reservation, extend: boolean, isFinished: () => boolean): Promise<void> {
   let refusedAt: string | undefined;
   while (reservation.state === 'active') {
     const { id, endsAt = '' } = reservation;
     if (extend && Date.parse(endsAt) - Date.now() < EXTEND_WITH_MS_LEFT) {
-      await api('POST', '/reservations/extend', {
-        id,
-        until: new Date(Date.parse(endsAt) + EXTEND_BY_MS),
-      }).catch((error: unknown) => {
-        if (refusedAt !== endsAt) tell(`Cannot extend the reservation. ${messageOf(error)}`);
-        refusedAt = endsAt;
-      });
+      const extendBy = (milliseconds: number): Promise<unknown> =>
+        api('POST', '/reservations/extend', { id, until: new Date(Date.parse(endsAt) + milliseconds) });
+      await extendBy(EXTEND_BY_MS[0])
+        .catch(() => extendBy(EXTEND_BY_MS[1]))
+        .catch((error: unknown) => {
+          if (refusedAt !== endsAt) tell(`Cannot extend the reservation. ${messageOf(error)}`);
+          refusedAt = endsAt;
+        });
     }
     reservation = await askAfter(reservation, Infinity);
   }

@@ -30,13 +30,7 @@ export function addToolCommands(program: Command): void {
       if (flags.bench !== undefined && (args.bench ?? flags.bench) !== flags.bench) {
         throw new BenchgateError('invalid_arguments', '--bench and the arguments name different benches.');
       }
-      const { result, jobId, notice } = await api<{ result?: unknown; jobId?: string; notice?: string }>(
-        'POST',
-        `/tools/${segment(tool)}`,
-        { ...args, ...flags },
-      );
-      if (notice) tell(notice);
-      return jobId ? resultOfJob(jobId) : result;
+      return callTool(String(tool), { ...args, ...flags });
     },
     show: (result) => JSON.stringify(result, null, 2),
   });
@@ -53,18 +47,32 @@ export function addToolCommands(program: Command): void {
   });
 }
 
+/** Resolves with the result, even if the call becomes a job. */
+export async function callTool(tool: string, args: object, token?: string): Promise<unknown> {
+  const { result, jobId, notice } = await api<{ result?: unknown; jobId?: string; notice?: string }>(
+    'POST',
+    `/tools/${segment(tool)}`,
+    args,
+    { token },
+  );
+  if (notice) tell(notice);
+  return jobId ? resultOfJob(jobId, token) : result;
+}
+
 /** Whatever goes wrong with the asking, the job has run or is running, and must not look safe to repeat. */
-async function resultOfJob(id: string): Promise<unknown> {
+async function resultOfJob(id: string, token?: string): Promise<unknown> {
   console.error(`Still running, as job ${id}.`);
   let heardAt = Date.now();
   for (;;) {
-    const job = await api<Job>('GET', `/jobs/${id}`, { wait_seconds: 40 }).catch(async (error: unknown) => {
-      if (isPassing(error) && Date.now() - heardAt < PATIENCE_MS) return sleep(500, undefined);
-      throw new BenchgateError(
-        'outcome_unknown',
-        `Job ${id} may still be running, so do not repeat the call: ask get_job later. Following it failed with: ${messageOf(error)}`,
-      );
-    });
+    const job = await api<Job>('GET', `/jobs/${id}`, { wait_seconds: 40 }, { token }).catch(
+      async (error: unknown) => {
+        if (isPassing(error) && Date.now() - heardAt < PATIENCE_MS) return sleep(500, undefined);
+        throw new BenchgateError(
+          'outcome_unknown',
+          `Job ${id} may still be running, so do not repeat the call: ask get_job later. Following it failed with: ${messageOf(error)}`,
+        );
+      },
+    );
     if (job?.error) throw new BenchgateError(toErrorCode(job.error.code), job.error.message);
     if (job?.state === 'done') return job.result;
     if (job) heardAt = Date.now();

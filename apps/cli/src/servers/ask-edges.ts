@@ -1,10 +1,9 @@
-import { globSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { dirname, resolve } from 'node:path';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { askEdge, benchNameIn, type LocalAnswer } from '#edge/start';
 import { printable } from '../client/output.js';
 import { defaultDataDir } from './data-dir.js';
+import { findEdgeFolders } from './edge-folders.js';
 
 interface Flags {
   config?: string;
@@ -36,12 +35,9 @@ export async function askEdges(action: 'stop' | 'resume', flags: Flags): Promise
   process.exit(answers.some(({ failure, handsOn }) => failure ?? (handsOn && action === 'stop')) ? 1 : 0);
 }
 
-/** An edge's own folder, or those under the folder of `up` or `demo`. */
 async function edgeFolders({ config, dataDir }: Flags): Promise<string[]> {
   const root = dataDir ?? defaultDataDir();
-  const name = config === undefined ? '*' : await benchNameIn(config);
-  const patterns = ['edge.db', `edges/${name}/edge.db`, `*/edges/${name}/edge.db`];
-  const folders = globSync(patterns, { cwd: root }).map((file) => dirname(resolve(root, file)));
+  const folders = findEdgeFolders(root, config === undefined ? undefined : await benchNameIn(config));
   if (folders.length > 0) return folders;
   throw new BenchgateError(
     'not_found',

@@ -1,10 +1,19 @@
-import { dirname, resolve } from 'node:path';
+import { existsSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '#contracts/limits';
 import { labelsSchema, nameSchema, patternsSchema } from '#contracts/names';
 import { safeStepsSchema, toolStepsSchema } from '#contracts/safe-state';
 import { RISKS } from '#contracts/tools';
 import { readYamlFile } from '#rules/yaml-file';
+
+const BUILT_IN_APP = 'frontpanel';
+const BUILT_IN_FOLDER = join(
+  createRequire(import.meta.url).resolve('benchgate/package.json'),
+  '../examples/apps',
+  BUILT_IN_APP,
+);
 
 /** A key with nothing after it, as when every line below it is commented out, counts as absent. */
 const orElse = <T extends z.ZodType>(schema: T, absent: z.output<T>): z.ZodType<z.output<T>> =>
@@ -16,10 +25,21 @@ function benchSchema(folder: string) {
     .min(1)
     .transform((relative) => resolve(folder, relative.replaceAll('\\', '/')));
 
+  const app = z
+    .string()
+    .refine(
+      (name) => name !== BUILT_IN_APP || !existsSync(join(folder, name, 'frontpanel-app.json')),
+      `this is the built-in app's name, and also a folder's; write "./${BUILT_IN_APP}" for the folder`,
+    )
+    .transform((name) => (name === BUILT_IN_APP ? BUILT_IN_FOLDER : name))
+    .pipe(path);
+
   const device = z
     .strictObject({
       name: nameSchema,
-      app: path,
+      app,
+      allowDeploy: z.boolean().default(false),
+      memoryMb: z.int().min(128).optional(),
       serial: z.string().trim().min(1).optional(),
       simulate: z.boolean().default(false),
       simulationLog: path.optional(),

@@ -1,8 +1,9 @@
-import type { PublishedDevice } from '#contracts/catalog';
+import type { DeploymentStatus, PublishedDevice } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
-import { isJsonObject } from '#contracts/json';
+import { isJsonObject, type JsonText } from '#contracts/json';
 import type { ToolStep } from '#contracts/safe-state';
 import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
+import { USE_BITSTREAM } from '#contracts/use-bitstream';
 import { within } from '#contracts/within';
 import type { Device, DeviceHost } from '#device/device';
 import { applyRisks, revocation, unmatchedPatterns } from '#rules/overrides';
@@ -19,15 +20,19 @@ export class BenchDevice {
   adminDeny?: string[];
   /** Whether it may have been written to since it was last made safe. */
   written = false;
+  liveState: JsonText = '{}';
+  private deployment?: DeploymentStatus;
+  private host?: DeviceHost;
+  private replacements = 0;
   private tools?: Map<string, ToolDescriptor>;
   private onReady?: () => void;
 
   constructor(
-    readonly driver: Device,
-    private readonly config: DeviceConfig,
+    public driver: Device,
+    readonly config: DeviceConfig,
   ) {
     this.name = config.name;
-    this.queue = new DeviceQueue(config.name, () => driver.abandon('a call outlived its deadline'));
+    this.queue = new DeviceQueue(config.name, () => this.driver.abandon('a call outlived its deadline'));
     this.descriptor = narrow(driver.descriptor, config);
   }
 
@@ -39,8 +44,10 @@ export class BenchDevice {
   }
 
   tool(name: string): ToolDescriptor {
-    const { state, detail, tools } = this.descriptor;
-    this.tools ??= new Map(tools.map((tool) => [tool.name, tool]));
+    const { state, detail, tools, takesBitstream } = this.descriptor;
+    this.tools ??= new Map(
+      [...tools, ...(takesBitstream ? [USE_BITSTREAM] : [])].map((tool) => [tool.name, tool]),
+    );
     const tool = this.tools.get(name);
     if (!tool) throw new BenchgateError('device_unavailable', `${this.name} does not offer "${name}" now.`);
     if (state === 'ready') return tool;
@@ -62,15 +69,24 @@ export class BenchDevice {
   }
 
   start(host: DeviceHost): Promise<void> {
-    return this.driver.start({
-      ...host,
-      changed: () => {
-        this.descriptor = narrow(this.driver.descriptor, this.config);
-        this.tools = undefined;
-        if (this.descriptor.state === 'ready') this.onReady?.();
-        host.changed();
-      },
-    });
+    this.host = host;
+    return this.driver.start({ ...host, changed: () => this.describe() });
+  }
+
+  /** Resolves once the other driver has had its first start, or at once before `start`. */
+  async replace(driver: Device): Promise<void> {
+    const replacement = ++this.replacements;
+    const closed = this.driver.close();
+    this.driver = driver;
+    this.describe();
+    await closed;
+    if (this.host && replacement === this.replacements) await this.start(this.host);
+  }
+
+  showDeployment(deployment: DeploymentStatus): void {
+    this.deployment = deployment;
+    this.descriptor = { ...this.descriptor, deployment };
+    this.host?.changed();
   }
 
   /** Resolves with false when the time is up. */
@@ -83,6 +99,13 @@ export class BenchDevice {
     this.written = true;
     this.descriptor = { ...this.descriptor, state: 'hands_on', detail: '' };
     return this.driver.close();
+  }
+
+  private describe(): void {
+    this.descriptor = { ...narrow(this.driver.descriptor, this.config), deployment: this.deployment };
+    this.tools = undefined;
+    if (this.descriptor.state === 'ready') this.onReady?.();
+    this.host?.changed();
   }
 }
 

@@ -1,19 +1,21 @@
 import { EventEmitter } from 'node:events';
+import { join } from 'node:path';
 import type { BenchCatalog, Overrides } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import type { Logger } from '#contracts/log';
 import type { SafeStep } from '#contracts/safe-state';
-import type { DeviceHost } from '#device/device';
+import type { Device, DeviceHost } from '#device/device';
 import type { BenchConfig } from '../config/bench-file.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
 import { BenchDevice } from './bench-device.js';
 import { createDevice } from './create-device.js';
 
-type Keeper = Pick<HoldKeeper, 'inUse' | 'resuming' | 'deviceWasReset'>;
+type Keeper = Pick<HoldKeeper, 'inUse' | 'resuming' | 'deviceWasReset' | 'status'>;
 
 /** The devices that this edge serves. */
-export class Bench extends EventEmitter<{ change: [] }> {
+export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }> {
   private keeper?: Keeper;
+  private folder = '';
   private running = false;
 
   private constructor(
@@ -30,10 +32,29 @@ export class Bench extends EventEmitter<{ change: [] }> {
     for (const entry of config.devices) {
       devices.set(entry.name, new BenchDevice(await createDevice(config.name, entry, log), entry));
     }
-    for (const step of config.safeState) if ('device' in step) devices.get(step.device)?.checkSafeStep(step);
-    for (const device of devices.values())
-      for (const step of device.descriptor.safeState ?? []) device.checkSafeStep(step);
-    return new Bench(config, devices, log);
+    const bench = new Bench(config, devices, log);
+    for (const device of bench.all) bench.checkSafeState(device);
+    return bench;
+  }
+
+  /** Checks another package for a device as `load` would, and starts nothing. */
+  async driverFor({ config, descriptor }: BenchDevice, app: string): Promise<Device> {
+    const driver = await createDevice(this.name, { ...config, app }, this.log);
+    const { kind } = driver.descriptor;
+    if (kind !== descriptor.kind)
+      throw new BenchgateError(
+        'invalid_config',
+        `The package is of kind ${kind}, and ${config.name} is a ${descriptor.kind}. Only bench.yaml changes a device's kind.`,
+      );
+    this.checkSafeState(new BenchDevice(driver, config));
+    return driver;
+  }
+
+  private checkSafeState(device: BenchDevice): void {
+    const ofBench = this.safeState
+      .filter((step) => 'device' in step)
+      .filter((step) => step.device === device.name);
+    for (const step of [...ofBench, ...(device.descriptor.safeState ?? [])]) device.checkSafeStep(step);
   }
 
   get name(): string {
@@ -63,10 +84,11 @@ export class Bench extends EventEmitter<{ change: [] }> {
     for (const [name, device] of this.devices) device.adminDeny = overrides.get(name);
   }
 
-  async start(keeper: Keeper, { handsOn }: { handsOn: boolean }): Promise<void> {
+  async start(keeper: Keeper, folder: string): Promise<void> {
     this.keeper = keeper;
+    this.folder = folder;
     for (const device of this.all) device.written = keeper.inUse;
-    await (handsOn ? this.letGo() : this.takeBack());
+    await (keeper.status.hold?.handsOn ? this.letGo() : this.takeBack());
   }
 
   /** Frees the hardware for a person, or for other software. */
@@ -88,6 +110,7 @@ export class Bench extends EventEmitter<{ change: [] }> {
 
   private hostOf(device: BenchDevice): DeviceHost {
     return {
+      folder: join(this.folder, device.name),
       changed: () => {
         const { name, state, detail } = device.descriptor;
         this.log[detail ? 'warn' : 'info']({ device: name, state }, detail || `${name} is ${state}`);
@@ -95,6 +118,12 @@ export class Bench extends EventEmitter<{ change: [] }> {
       },
       wasReset: (reason) => this.keeper?.deviceWasReset(device.name, reason),
       isResuming: () => this.keeper?.resuming ?? false,
+      holdId: () => this.keeper?.status.hold?.id,
+      show: (liveState) => {
+        if (liveState === device.liveState) return;
+        device.liveState = liveState;
+        this.emit('liveState', device);
+      },
     };
   }
 }

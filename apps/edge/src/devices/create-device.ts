@@ -14,6 +14,7 @@ export function createDevice(benchName: string, config: DeviceConfig, log: Logge
       simulated: config.simulate,
       logFile: config.simulationLog,
     },
+    memoryMb: config.memoryMb,
     log: (line) => log.info({ device: config.name }, line),
   });
 }

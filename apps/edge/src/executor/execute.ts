@@ -4,6 +4,7 @@ import { toolScope } from '#contracts/grants';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { ToolDescriptor } from '#contracts/tools';
 import { assertValidArguments, validatorFor } from '#rules/schemas';
+import { CallArtifacts, type ArtifactParts } from '../artifacts/call-artifacts.js';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
@@ -28,6 +29,7 @@ export class Executor {
     private readonly bench: Bench,
     private readonly keeper: HoldKeeper,
     private readonly journal: Journal,
+    private readonly artifactParts: ArtifactParts,
   ) {}
 
   execute(authority: Authority | typeof OWN_AUTHORITY, call: DeviceCall): Promise<JsonText> {
@@ -40,10 +42,20 @@ export class Executor {
         this.journal.start(call.id, tool.risk);
       }
       device.written ||= tool.risk !== 'read-only';
-      const result = await device.driver.call(tool.name, call.args, call);
+      return this.run(device, tool, call);
+    });
+  }
+
+  private async run({ driver }: BenchDevice, tool: ToolDescriptor, call: DeviceCall): Promise<JsonText> {
+    const { args, cancellation, onProgress } = call;
+    const artifacts = new CallArtifacts(this.artifactParts, call, tool);
+    try {
+      const result = await driver.call(tool.name, args, { cancellation, onProgress, artifacts });
       assertValidResult(tool, result);
       return result;
-    });
+    } finally {
+      artifacts.close();
+    }
   }
 
   private check(

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Cancellation } from '#contracts/cancellation';
-import { messageOf } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import type { ToolStep } from '#contracts/safe-state';
 import { publicToolName } from '#rules/tool-names';
 import type { BenchDevice } from '../devices/bench-device.js';
@@ -9,6 +9,7 @@ import type { DirectCalls } from '../executor/direct-calls.js';
 import { OWN_AUTHORITY, type Executor } from '../executor/execute.js';
 import type { OwnActions } from '../executor/own-actions.js';
 import type { Handover } from './hold-keeper.js';
+import type { Refit, RefitTools } from './refit.js';
 
 /** How long a Stop lets a device operation in flight finish. */
 const STOP_GRACE_MS = 2000;
@@ -18,6 +19,7 @@ const READY_WITHIN_MS = 10_000;
 /** Clears the bench of its callers, and runs the safe state on the edge's own authority. */
 export class BenchHandover implements Handover {
   private hurried = Promise.withResolvers<undefined>();
+  private isHurried = false;
   /** Those that this safe state has already waited for in vain. */
   private readonly absent = new Set<BenchDevice>();
 
@@ -26,22 +28,51 @@ export class BenchHandover implements Handover {
     private readonly calls: DirectCalls,
     private readonly executor: Executor,
     private readonly actions: OwnActions,
+    private readonly refits: Refit[],
   ) {}
+
+  get hasRefits(): boolean {
+    return this.refits.some(({ isDue }) => isDue);
+  }
 
   shutOut({ hurry }: { hurry: boolean }): void {
     const lingering = this.calls.interruptAll();
     if (!hurry) return;
+    this.isHurried = true;
     this.hurried.resolve(undefined);
     setTimeout(() => {
       for (const device of lingering()) this.bench.device(device).driver.abandon('the bench was stopped');
     }, STOP_GRACE_MS).unref();
   }
 
-  /** A step that fails does not stop the others: whatever can be switched off should be. */
-  async makeSafe(cause: string): Promise<string | undefined> {
+  async makeSafe(cause: string, isFree: () => boolean): Promise<string | undefined> {
     // A handover cuts no power under an operation in flight, on any device. A Stop does not wait for that.
     await Promise.race([this.calls.drain(), this.hurried.promise]);
     await this.bench.takeBack();
+    // Only the last run counts: the build or app that broke an earlier one is gone by then.
+    let unsafe: string | undefined;
+    const tools: RefitTools = {
+      runSafeState: async () => (unsafe = await this.runSafeState(cause)),
+      unlessStopped: async (work) => {
+        await Promise.race([work, this.hurried.promise]);
+        if (this.isHurried) throw new BenchgateError('bench_stopped', 'The bench was stopped.');
+      },
+    };
+    await tools.runSafeState();
+    const failures = [];
+    for (const refit of this.refits)
+      if (refit.isDue && isFree() && !this.isHurried) failures.push(await refit.carryOut(tools));
+    this.isHurried = false;
+    this.hurried = Promise.withResolvers();
+    return [...failures, unsafe].filter(Boolean).join(' ') || undefined;
+  }
+
+  letGo(): Promise<void> {
+    return this.calls.drain().then(() => this.bench.letGo());
+  }
+
+  /** A step that fails does not stop the others: whatever can be switched off should be. */
+  private async runSafeState(cause: string): Promise<string | undefined> {
     const failures = new Map<BenchDevice, string>();
     const run = async (device: BenchDevice, step: ToolStep): Promise<void> => {
       await this.run(device, step, cause).catch((error: unknown) => {
@@ -57,13 +88,8 @@ export class BenchHandover implements Handover {
     );
     await this.calls.drain();
     for (const device of this.bench.all) device.written &&= failures.has(device);
-    this.hurried = Promise.withResolvers();
     this.absent.clear();
     return [...failures.values()].join(' ') || undefined;
-  }
-
-  letGo(): Promise<void> {
-    return this.calls.drain().then(() => this.bench.letGo());
   }
 
   private async run(device: BenchDevice, { tool, args }: ToolStep, cause: string): Promise<void> {

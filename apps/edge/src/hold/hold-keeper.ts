@@ -16,8 +16,10 @@ const WHOLE_BENCH = '';
 export interface Handover {
   /** Drops queued calls, and asks running ones to stop. With `hurry`, those that do not are cut off. */
   shutOut(options: { hurry: boolean }): void;
-  /** Resolves with what failed, if anything did. */
-  makeSafe(cause: string): Promise<string | undefined>;
+  /** Whether a device waits for the bench to be free, to get another app or its own gateware back. */
+  readonly hasRefits: boolean;
+  /** Resolves with what failed, if anything did. While `isFree`, it also carries out the refits. */
+  makeSafe(cause: string, isFree: () => boolean): Promise<string | undefined>;
   letGo(): Promise<void>;
 }
 
@@ -65,6 +67,7 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     if (this.stored.hold) this.remember({ boot: thisBoot() });
     const startedAt = performance.now();
     this.watch = setInterval(() => {
+      if (!this.working && this.isFree() && handover.hasRefits) this.advance();
       if (this.clock.known) this.endIfOver();
       else if (this.stored.hold && performance.now() - startedAt > CLOCK_WAIT_MS)
         this.end('the edge restarted and could not learn the time');
@@ -192,6 +195,8 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
 
   private nextWork(handover: Handover): Promise<void> | undefined {
     const { ordered } = this;
+    if (!this.stored.owed && this.isFree() && handover.hasRefits)
+      this.remember({ owed: 'a device is being refitted' });
     const { owed, hold, failure, last } = this.stored;
     if (owed) return this.makeSafe(handover, owed);
     if (!ordered || hold || failure || ordered.endsAt <= this.clock.now()) return undefined;
@@ -202,9 +207,13 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
   }
 
   private async makeSafe(handover: Handover, cause: string): Promise<void> {
-    const failure = await handover.makeSafe(cause);
+    const failure = await handover.makeSafe(cause, () => this.isFree());
     if (failure) this.log.error(`The bench could not be made safe: ${failure}`);
     this.remember({ owed: undefined, failure: failure ?? this.stored.failure });
+  }
+
+  private isFree(): boolean {
+    return !this.stored.hold && !this.stored.stopped;
   }
 
   /** For what gives access, which counts only once it is on disk. */

@@ -1,9 +1,12 @@
-import { credentials } from '@grpc/grpc-js';
-import { CHANNEL_OPTIONS, EdgeServiceClient, LINK_SERVER_NAME } from '#contracts/link';
+import { credentials, type ChannelCredentials, type ClientOptions } from '@grpc/grpc-js';
+import { CHANNEL_OPTIONS, LINK_SERVER_NAME } from '#contracts/link';
 
 /** A connection of its own to the gateway, which trusts the pinned CA alone. */
-export function dial({ address, ca }: { address: string; ca: string }): EdgeServiceClient {
-  return new EdgeServiceClient(address, credentials.createSsl(Buffer.from(ca)), {
+export function dial<Client>(
+  { address, ca }: { address: string; ca: string },
+  Service: new (address: string, credentials: ChannelCredentials, options: ClientOptions) => Client,
+): Client {
+  return new Service(address, credentials.createSsl(Buffer.from(ca)), {
     ...CHANNEL_OPTIONS,
     'grpc.ssl_target_name_override': LINK_SERVER_NAME,
     // A shared connection would outlive the link that found it dead.

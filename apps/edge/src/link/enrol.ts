@@ -2,7 +2,7 @@ import { createPublicKey, generateKeyPairSync, hash } from 'node:crypto';
 import { Metadata } from '@grpc/grpc-js';
 import { BenchgateError } from '#contracts/errors';
 import { decodeJoinToken } from '#contracts/join-token';
-import type { EnrolResponse } from '#contracts/link';
+import { EdgeServiceClient, type EnrolResponse } from '#contracts/link';
 import type { EdgeState, Identity } from '../state/edge-state.js';
 import { dial } from './dial.js';
 
@@ -59,7 +59,7 @@ function enrol(
   privateKey: string,
 ): Promise<EnrolResponse> {
   const publicKey = createPublicKey(privateKey).export({ type: 'spki', format: 'pem' }).toString();
-  const client = dial(gateway);
+  const client = dial(gateway, EdgeServiceClient);
   return new Promise((resolve, reject) => {
     client.enrol(
       { joinSecret, benchName, publicKey },

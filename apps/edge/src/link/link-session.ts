@@ -1,9 +1,10 @@
 import { sign } from 'node:crypto';
 import type { ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
-import { overridesSchema } from '#contracts/catalog';
+import { deploymentsSchema, overridesSchema } from '#contracts/catalog';
 import { messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import {
+  EdgeServiceClient,
   LinkRequest,
   PROTOCOL,
   proofText,
@@ -14,6 +15,9 @@ import {
 } from '#contracts/link';
 import type { Progress } from '#contracts/tools';
 import { VERSION } from '#contracts/version';
+import type { ArtifactSpool } from '../artifacts/artifact-spool.js';
+import type { DeployedApp } from '../deploy/deployed-app.js';
+import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
 import type { Admission } from '../executor/admit.js';
 import type { DirectCalls } from '../executor/direct-calls.js';
@@ -34,6 +38,8 @@ export interface EdgeParts {
   admission: Admission;
   calls: DirectCalls;
   keeper: HoldKeeper;
+  spool: ArtifactSpool;
+  deployed: DeployedApp[];
 }
 
 /** One link to the gateway, from dialling until it ends. */
@@ -46,6 +52,7 @@ export class LinkSession {
   );
   private watchdog = setTimeout(() => this.end('the gateway did not answer'), HANDSHAKE_MS);
   private heartbeat?: NodeJS.Timeout;
+  private readonly unshown = new Set<BenchDevice>();
   private open = true;
   private leaving = false;
 
@@ -56,7 +63,7 @@ export class LinkSession {
     private readonly edge: EdgeParts,
     private readonly onWelcome: () => void,
   ) {
-    const client = dial(edge.identity);
+    const client = dial(edge.identity, EdgeServiceClient);
     this.stream = client.link();
     this.stream.on('data', (frame: LinkResponse) => {
       try {
@@ -98,6 +105,12 @@ export class LinkSession {
     journal.acknowledge(frame.acks);
     if (frame.pong) clock.correct(frame.pong.now, frame.pong.sent);
     if (frame.probe) this.ping();
+    if (frame.deployments) this.deploy(frame.deployments);
+  }
+
+  private deploy(json: string): void {
+    const deployments = deploymentsSchema.parse(JSON.parse(json));
+    for (const app of this.edge.deployed) app.want(deployments.get(app.device.name));
   }
 
   private greet(nonce: string): void {
@@ -128,13 +141,17 @@ export class LinkSession {
     for (const report of journal.unacknowledged()) this.sendReport(report);
     journal.on('report', this.sendReport);
     bench.on('change', this.sendCatalog);
+    bench.on('liveState', this.sendLiveState);
+    for (const device of bench.all) this.sendLiveState(device);
     keeper.on('status', this.sendStatus);
+    this.edge.spool.sendMore();
     this.ping();
     this.onWelcome();
   }
 
   private ping(): void {
     this.sendStatus();
+    for (const device of [...this.unshown]) this.sendLiveState(device);
     this.writer.next().ping = { sent: performance.now() };
   }
 
@@ -153,6 +170,14 @@ export class LinkSession {
     this.writer.flush();
   };
 
+  /** When the link falls behind, only the latest is sent, with a later ping. */
+  private readonly sendLiveState = (device: BenchDevice): void => {
+    this.unshown.add(device);
+    if (this.stream.writableNeedDrain) return;
+    this.unshown.delete(device);
+    this.writer.next(device.liveState.length).states.push({ device: device.name, state: device.liveState });
+  };
+
   private sendProgress(call: Call, progress: Progress): void {
     // Progress is the one thing that can be dropped when the link falls behind.
     if (this.stream.writableNeedDrain) return;
@@ -165,6 +190,7 @@ export class LinkSession {
     clearInterval(this.heartbeat);
     this.edge.journal.off('report', this.sendReport);
     this.edge.bench.off('change', this.sendCatalog);
+    this.edge.bench.off('liveState', this.sendLiveState);
     this.edge.keeper.off('status', this.sendStatus);
     this.stream.cancel();
     this.ending.resolve(reason);

@@ -1,5 +1,5 @@
 import type { Metadata, ServiceError } from '@grpc/grpc-js';
-import type { LinkResponse } from '#contracts/link';
+import { EdgeServiceClient, type LinkResponse } from '#contracts/link';
 import { dial } from './dial.js';
 
 const DEADLINE_MS = 10_000;
@@ -9,7 +9,7 @@ const DEADLINE_MS = 10_000;
  * with this bench's key, and quarantine the bench (P8). Resolves with the gateway's `Date` header.
  */
 export function probeLink(gateway: { address: string; ca: string }): Promise<string | undefined> {
-  const client = dial(gateway);
+  const client = dial(gateway, EdgeServiceClient);
   const stream = client.link({ deadline: Date.now() + DEADLINE_MS });
   return new Promise<string | undefined>((resolve, reject) => {
     let date: string | undefined;

@@ -1,6 +1,7 @@
 import { appendFileSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import type { DeploymentStatus } from '#contracts/catalog';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { Hold } from '#contracts/link';
 import type { Boot } from './boot.js';
@@ -38,6 +39,7 @@ export interface StoredHold {
 interface Settings {
   hold: StoredHold;
   configPath: string;
+  [device: `deployment ${string}`]: DeploymentStatus;
   identity: Identity;
   joining: Pick<Identity, 'joinHash' | 'privateKey'>;
 }

@@ -2,7 +2,9 @@ import { Injectable } from '@nestjs/common';
 import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
 import type { JsonObject } from '#contracts/json';
+import { artifactArguments } from '#rules/artifact-arguments';
 import { assertValidArguments } from '#rules/schemas';
+import { ArtifactAccess } from '../artifacts/artifact-access.js';
 import type { AuditEntry } from '../audit/audit-entry.js';
 import { AuditLog } from '../audit/audit-log.js';
 import type { Target } from '../catalog/catalog.js';
@@ -31,6 +33,7 @@ export class CallPath {
     private readonly credentials: Credentials,
     private readonly resolver: TargetResolver,
     private readonly policy: AccessPolicy,
+    private readonly artifacts: ArtifactAccess,
     private readonly holds: Holds,
     private readonly links: Links,
     private readonly confirmations: Confirmations,
@@ -50,6 +53,8 @@ export class CallPath {
       entry.about({ bench: bench.name, device: device.name, serial: device.serial, risk: tool.risk });
       this.authorise(caller, target);
       assertValidArguments(tool.inputSchema, args);
+      const artifacts = artifactArguments(tool.inputSchema, args);
+      for (const sha256 of artifacts) await this.artifacts.findStored(caller, { sha256 });
       const held = await this.holds.hold(caller, target);
       notice = held.notice;
       const link = this.links.linkTo(bench);
@@ -60,7 +65,7 @@ export class CallPath {
       const grant = await this.grants.grant(caller, target, held, entry.id);
       // Access may have gone while the commit took its time.
       this.authorise(this.credentials.current(caller), target);
-      const dispatched = { id: entry.id, caller, target, link, grant, args };
+      const dispatched = { id: entry.id, caller, target, link, grant, args, artifacts };
       const result = await this.supervisor.supervise(dispatched, call, (control) =>
         dispatch(entry, dispatched, control),
       );
@@ -83,7 +88,13 @@ export class CallPath {
 /** The link appends the edge's outcome to the history, even one that comes after this has given up. */
 async function dispatch(
   entry: AuditEntry,
-  { target, link, grant, args }: { target: Target; link: Link; grant: string; args: JsonObject },
+  {
+    target,
+    link,
+    grant,
+    args,
+    artifacts,
+  }: { target: Target; link: Link; grant: string; args: JsonObject; artifacts: string[] },
   control: CallControl,
 ): Promise<CallResult> {
   const { device, tool } = target;
@@ -96,7 +107,7 @@ async function dispatch(
     arguments: JSON.stringify(args),
   };
   try {
-    return resultOf(await link.dispatch(call, tool.timeoutMs, control), target);
+    return resultOf(await link.dispatch(call, { timeoutMs: tool.timeoutMs, artifacts }, control), target);
   } catch (thrown) {
     return { callId: entry.id, target, error: await entry.fail(thrown), unanswered: true };
   }

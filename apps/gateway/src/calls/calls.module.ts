@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '../artifacts/artifacts.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { CatalogModule } from '../catalog/catalog.module.js';
 import { IdentityModule } from '../identity/identity.module.js';
@@ -16,6 +17,7 @@ import { Confirmations } from './confirmations.js';
     PolicyModule,
     LinksModule,
     CatalogModule,
+    ArtifactsModule,
     ReservationsModule,
     JobsModule,
   ],

@@ -68,6 +68,13 @@ export class Catalog {
     return this.allowedTargets(caller, device).some(() => true);
   }
 
+  /** Live state may show what any read would, so it takes the right to all of them. */
+  mayWatch(caller: Caller, device: PlacedDevice): boolean {
+    const isOpen = (target: Target): boolean =>
+      target.tool.risk !== 'read-only' || this.policy.decide(caller, target).allowed;
+    return this.isVisible(caller, device) && device.targets.values().every(isOpen);
+  }
+
   showsBench(caller: Caller, bench: Bench): boolean {
     return hasAdminScope(caller) || this.devicesOn(bench).some((device) => this.isVisible(caller, device));
   }

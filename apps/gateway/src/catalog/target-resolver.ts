@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
+import type { PublishedDevice } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
+import { USE_BITSTREAM } from '#contracts/use-bitstream';
 import type { Caller } from '../identity/caller.js';
 import { Benches, noSuchBench, type Bench } from '../links/benches.js';
 import { AccessPolicy } from '../policy/access-policy.js';
@@ -22,6 +24,7 @@ export class TargetResolver {
    * has chosen for the present hold narrows that down.
    */
   resolve(caller: Caller, toolName: string, where: unknown, isChosen: (bench: Bench) => boolean): Target {
+    if (toolName === USE_BITSTREAM.name) return this.bitstreamTarget(where);
     const { sampleOfTool, devicesOfKind } = this.catalog.index;
     const sample = sampleOfTool.get(toolName);
     if (!sample)
@@ -33,7 +36,7 @@ export class TargetResolver {
     const candidates =
       where === undefined || where === null
         ? preferChosen(devicesOfKind.get(kind) ?? [], isChosen)
-        : this.devicesAt(where, kind);
+        : this.devicesAt(where, kind, (device) => device.kind === kind);
     const matches = candidates.length === 1 ? candidates : this.visibleAmong(caller, candidates, sample);
     const [match] = matches;
     if (!match)
@@ -69,7 +72,19 @@ export class TargetResolver {
       .toArray();
   }
 
-  private devicesAt(where: unknown, kind: string): PlacedDevice[] {
+  private bitstreamTarget(where: unknown): Target {
+    const { name } = USE_BITSTREAM;
+    const matches = this.devicesAt(where, 'FrontPanel', ({ takesBitstream }) => takesBitstream === true);
+    const [only, another] = matches;
+    if (!only || another) throw ambiguous(name, matches);
+    return { name, bench: only.bench, device: only.device, tool: USE_BITSTREAM };
+  }
+
+  private devicesAt(
+    where: unknown,
+    sort: string,
+    fits: (device: PublishedDevice) => boolean,
+  ): PlacedDevice[] {
     if (typeof where !== 'string') {
       throw new BenchgateError('invalid_arguments', '"bench" must be a bench\'s name, or "bench/device".');
     }
@@ -80,11 +95,11 @@ export class TargetResolver {
     if (!bench) throw noSuchBench(benchName);
     const devices = this.catalog
       .devicesOn(bench)
-      .filter(({ device }) => device.kind === kind && (deviceName ?? device.name) === device.name);
+      .filter(({ device }) => fits(device) && (deviceName ?? device.name) === device.name);
     if (devices.length > 0) return devices;
     throw new BenchgateError(
       'not_found',
-      `There is no ${kind} device at ${JSON.stringify(where)}. list_benches shows what is where.`,
+      `There is no ${sort} device at ${JSON.stringify(where)}. list_benches shows what is where.`,
     );
   }
 }

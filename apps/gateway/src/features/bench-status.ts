@@ -38,6 +38,8 @@ const benchSchema = z.object({
       kind: z.string(),
       serial: z.string(),
       simulated: z.boolean(),
+      version: z.string().optional(),
+      deployed: z.string().optional().describe('The hash of the package that it runs.'),
       state: z.enum([...DEVICE_STATES, 'offline']),
       detail: z.string().optional(),
       noSafeState: z.boolean().optional().describe('It is left as it is when a hold ends.'),
@@ -151,7 +153,7 @@ export class BenchStatus implements Feature {
       .devicesOn(bench)
       .filter((placed) => hasAdminScope(caller) || this.catalog.isVisible(caller, placed))
       .map((placed) => {
-        const { name, kind, serial, simulated, state, detail } = placed.device;
+        const { name, kind, serial, simulated, state, detail, version, deployment } = placed.device;
         const tools = withTools
           ? [...this.catalog.allowedTargets(caller, placed)].map((target) => target.name)
           : undefined;
@@ -160,6 +162,8 @@ export class BenchStatus implements Feature {
           kind,
           serial,
           simulated,
+          version,
+          deployed: deployment?.running ?? undefined,
           state: online ? state : ('offline' as const),
           detail: detail || undefined,
           noSafeState: unsafe.includes(name) || undefined,

@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '../artifacts/artifacts.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { CallsModule } from '../calls/calls.module.js';
 import { CatalogModule } from '../catalog/catalog.module.js';
@@ -8,12 +9,17 @@ import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
 import { ReservationsModule } from '../reservations/reservations.module.js';
 import { WebhooksModule } from '../webhooks/webhooks.module.js';
+import { AppDeployment } from './app-deployment.js';
+import { ArtifactOperations } from './artifact-operations.js';
+import { ArtifactReading } from './artifact-reading.js';
 import { BenchAdmin } from './bench-admin.js';
 import { BenchStatus } from './bench-status.js';
 import { ConfirmationOperations } from './confirmation-operations.js';
 import { GroupAdmin } from './group-admin.js';
 import { History } from './history.js';
 import { JobOperations } from './job-operations.js';
+import { LiveStates } from './live-states.js';
+import { OpenStreams } from './open-streams.js';
 import type { Feature } from './operation.js';
 import { FEATURES, Operations } from './operations.js';
 import { OverrideAdmin } from './override-admin.js';
@@ -30,12 +36,16 @@ import { UtilisationReport } from './utilisation-report.js';
 import { WebhookAdmin } from './webhook-admin.js';
 
 const features = [
+  AppDeployment,
+  ArtifactOperations,
+  ArtifactReading,
   BenchStatus,
   BenchAdmin,
   ConfirmationOperations,
   GroupAdmin,
   History,
   JobOperations,
+  LiveStates,
   OverrideAdmin,
   PolicyAdmin,
   ReservationAdmin,
@@ -55,6 +65,7 @@ const features = [
     PolicyModule,
     LinksModule,
     CatalogModule,
+    ArtifactsModule,
     ReservationsModule,
     JobsModule,
     WebhooksModule,
@@ -63,6 +74,7 @@ const features = [
   providers: [
     ...features,
     { provide: FEATURES, inject: features, useFactory: (...all: Feature[]) => all },
+    OpenStreams,
     Operations,
     ReservationView,
     Tools,

@@ -1,20 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
-import { BenchgateError, ERROR_CODES } from '#contracts/errors';
-import { LIMITS } from '#contracts/limits';
+import { ERROR_CODES } from '#contracts/errors';
 import { nameSchema, textSchema } from '#contracts/names';
 import { RISKS } from '#contracts/tools';
-import { matchesPattern } from '#rules/patterns';
 import { WAYS_IN } from '../audit/audit-entry.js';
 import { AuditHistory } from '../audit/audit-history.js';
 import { AuditTail } from '../audit/audit-tail.js';
 import { Chains, verificationSchema } from '../audit/chains.js';
-import { historyEntrySchema, type HistoryEntry, type HistoryFilter } from '../audit/history-entry.js';
-import { EventBus } from '../events/event-bus.js';
-import { hasAdminScope, type Caller } from '../identity/caller.js';
-import { Credentials } from '../identity/credentials.js';
-import { coversBench } from '../identity/scope.js';
+import { historyEntrySchema, type HistoryEntry } from '../audit/history-entry.js';
+import { isWithinJwt, narrowed } from '../policy/history-access.js';
+import { OpenStreams } from './open-streams.js';
 import { idSchema, operation, Streamed, streamedSchema, timeSchema, type Feature } from './operation.js';
 
 const JSON_LINES = 'application/x-ndjson';
@@ -65,7 +61,7 @@ export class History implements Feature {
       input: filterSchema.extend({ format: z.enum(['jsonl', 'csv']).default('jsonl') }),
       output: streamedSchema,
       run: async (caller, { format, ...filter }, entry) => {
-        const pages = this.whileAllowed(caller, this.history.pages(narrowed(caller, filter)));
+        const pages = this.streams.whileAllowed(caller, this.history.pages(narrowed(caller, filter)));
         await entry.commitIntent();
         entry.end('ok');
         return format === 'csv'
@@ -84,7 +80,7 @@ export class History implements Feature {
       run: (caller, filter) =>
         new Streamed(
           JSON_LINES,
-          asJsonLines(this.whileAllowed(caller, this.tail.follow(narrowed(caller, filter))), '\n'),
+          asJsonLines(this.streams.whileAllowed(caller, this.tail.follow(narrowed(caller, filter))), '\n'),
         ),
     }),
     operation({
@@ -98,65 +94,12 @@ export class History implements Feature {
     }),
   ];
 
-  private stopping = false;
-  private readonly openStreams = new Map<string, number>();
-
   constructor(
     private readonly history: AuditHistory,
     private readonly tail: AuditTail,
     private readonly chains: Chains,
-    private readonly credentials: Credentials,
-    events: EventBus,
-  ) {
-    events.on('stopping', () => (this.stopping = true));
-  }
-
-  /** Breaks the stream off once the caller's access is less than it was (P6), so that it cannot pass for whole. */
-  private async *whileAllowed(
-    caller: Caller,
-    pages: AsyncIterable<HistoryEntry[]>,
-  ): AsyncGenerator<HistoryEntry[]> {
-    const { id } = caller.user;
-    const count = (change: number): number =>
-      Number(this.openStreams.set(id, (this.openStreams.get(id) ?? 0) + change).get(id));
-    try {
-      if (count(1) > LIMITS.historyStreamsPerUser)
-        throw new BenchgateError(
-          'limit_exceeded',
-          `You already have ${LIMITS.historyStreamsPerUser} history streams open.`,
-        );
-      for await (const page of pages) {
-        const demoted = hasAdminScope(caller) !== hasAdminScope(await this.credentials.recheck(caller));
-        if (demoted || this.stopping) throw new BenchgateError('unavailable', 'The stream was ended.');
-        yield page;
-      }
-    } finally {
-      count(-1);
-    }
-  }
-}
-
-/** An admin reads everything, a user their own entries, and a token narrowed to some benches or tools only its own. */
-function narrowed(caller: Caller, { id, ...filter }: HistoryFilter & { id?: string }): HistoryFilter {
-  const ids = id === undefined ? undefined : [id];
-  if (hasAdminScope(caller)) return { ...filter, ids };
-  const { user, credential } = caller;
-  const token =
-    credential.benches.includes('*') && credential.tools.includes('*') ? filter.token : credential.id;
-  if ((filter.user ?? user.name) !== user.name || (filter.token ?? token) !== token) {
-    throw new BenchgateError('forbidden', "Reading others' entries needs the admin scope.");
-  }
-  return { ...filter, ids, user: user.name, token };
-}
-
-/** A JWT has its token's id in the history, but may cover less. */
-function isWithinJwt({ credential }: Caller, { bench, device, tool }: HistoryEntry): boolean {
-  if (!credential.boughtWith) return true;
-  const names = device === null ? [tool] : [tool, tool.replace(/^.*?__/, '')];
-  return (
-    (bench === null || coversBench(credential, bench)) &&
-    credential.tools.some((pattern) => names.some((name) => matchesPattern(pattern, name)))
-  );
+    private readonly streams: OpenStreams,
+  ) {}
 }
 
 async function* asJsonLines(pages: AsyncIterable<HistoryEntry[]>, whenEmpty = ''): AsyncGenerator<string> {

@@ -16,6 +16,16 @@ export interface Declaration<
   secretInput?: true;
   /** Waits for no rate limit and no database (P9). */
   urgent?: true;
+  /** The body is a file, and the input comes in the query. */
+  takesBytes?: true;
+}
+
+/** A request's body, as it arrives. */
+export class Upload {
+  constructor(
+    readonly bytes: number,
+    readonly chunks: AsyncIterable<Uint8Array>,
+  ) {}
 }
 
 /** Something that the gateway itself does, declared once and served by both REST and MCP. */
@@ -23,7 +33,12 @@ export interface Operation<
   Input extends z.ZodObject = z.ZodObject,
   Output extends z.ZodType = z.ZodType,
 > extends Declaration<Input, Output> {
-  run(caller: Caller, input: z.output<Input>, entry: AuditEntry): z.input<Output> | Promise<z.input<Output>>;
+  run(
+    caller: Caller,
+    input: z.output<Input>,
+    entry: AuditEntry,
+    upload?: Upload,
+  ): z.input<Output> | Promise<z.input<Output>>;
 }
 
 /** A way to a session for someone who has no credential yet. */
@@ -43,13 +58,20 @@ export interface Feature {
 export class Streamed {
   constructor(
     readonly contentType: string,
-    readonly chunks: AsyncIterable<string>,
+    readonly chunks: AsyncIterable<string | Uint8Array>,
+    /** For one that is to be saved. */
+    readonly file?: { name: string; bytes?: number },
   ) {}
 }
 
 export const streamedSchema = z.instanceof(Streamed);
 
 export const idSchema = z.guid('must be an id, as a list shows it').toLowerCase();
+
+/** In a query it is text. */
+export const flagSchema = z
+  .preprocess((value) => (value === 'true' || value === 'false' ? value === 'true' : value), z.boolean())
+  .default(false);
 
 export const timeSchema = z.iso
   .datetime({ offset: true, error: 'use a time with its zone, such as 2027-01-02T15:00:00Z' })

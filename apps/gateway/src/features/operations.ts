@@ -7,7 +7,7 @@ import { RepeatableRefusal } from '../audit/omissions.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { isReadOnly, operationRefusal } from '../policy/permissions.js';
-import type { Declaration, Entrance, Feature, Operation } from './operation.js';
+import type { Declaration, Entrance, Feature, Operation, Upload } from './operation.js';
 
 export const FEATURES = Symbol('features');
 
@@ -33,7 +33,7 @@ export class Operations {
     claimed: Caller,
     operation: Operation,
     args: JsonObject,
-    { asTool }: { asTool: boolean },
+    { asTool, upload }: { asTool: boolean; upload?: Upload },
   ): Promise<OperationResult> {
     const entry = this.audit.begin(claimed, operation.name, operation.secretInput ? {} : args);
     const changes = !isReadOnly(operation);
@@ -47,7 +47,7 @@ export class Operations {
       const input = validInput(operation, args);
       if (operation.urgent) entry.appendIntent();
       else if (changes || asTool) await entry.commitIntent();
-      const value = operation.output.parse(await operation.run(caller, input, entry));
+      const value = operation.output.parse(await operation.run(caller, input, entry, upload));
       if (changes || asTool) entry.end('ok', changes ? JSON.stringify(value) : undefined);
       return { callId: entry.id, value };
     } catch (thrown) {

@@ -57,7 +57,10 @@ export class Tools {
     const builtIn = [...this.builtIn.values()].filter(
       ({ operation }) => !operationRefusal(caller, operation),
     );
-    const devices = [...this.catalog.index.devicesOfKind.values()].flat();
+    // An unplugged board's tools still resolve, so that a call meant for it never lands on its twin.
+    const devices = [...this.catalog.index.devicesOfKind.values()]
+      .flat()
+      .filter(({ device }) => device.state !== 'unplugged');
     const targets = devices.flatMap((device) => [...this.catalog.allowedTargets(caller, device)]);
     const typed = [...Map.groupBy(targets, ({ name }) => name).values()] as [Target, ...Target[]][];
     return [...builtIn.map(({ listed }) => listed), ...typed.map(listedTool)].sort((a, b) =>

@@ -12,6 +12,7 @@ import type { Permission } from '../policy/permissions.js';
 declare module 'fastify' {
   interface FastifyContextConfig {
     permission?: Permission;
+    takesBytes?: true;
   }
   interface FastifyRequest {
     /** Set on every route that is not public. */

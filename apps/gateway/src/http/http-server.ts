@@ -1,11 +1,14 @@
 import { readFile } from 'node:fs/promises';
+import type { Readable } from 'node:stream';
 import { createSecureContext } from 'node:tls';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
+import { errorCodes, type FastifyRequest } from 'fastify';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { LIMITS } from '#contracts/limits';
 import { within } from '#contracts/within';
 import type { Addresses } from '../addresses.js';
 import type { GatewayConfig } from '../config.js';
+import { Upload } from '../features/operation.js';
 import {
   fromYesterday,
   type CertificateAuthority,
@@ -23,7 +26,8 @@ export async function createHttpServer(
 ): Promise<FastifyAdapter> {
   const options = {
     bodyLimit: LIMITS.requestBytes,
-    requestTimeout: 60_000,
+    // Long enough for an upload. Headers still get a minute.
+    requestTimeout: 600_000,
     skipMiddie: true,
     forceCloseConnections: false,
     // The proxy is the nearest hop, and only what it adds is believed.
@@ -39,7 +43,23 @@ export async function createHttpServer(
     : new FastifyAdapter(options);
   adapter.getInstance().removeAllContentTypeParsers();
   adapter.getInstance().addContentTypeParser('application/json', { parseAs: 'buffer' }, parseJsonBody);
+  adapter.getInstance().addContentTypeParser('application/octet-stream', passUpload);
   return adapter;
+}
+
+/** The body is read only by the operation, once its caller is authorised. */
+function passUpload(
+  { routeOptions, headers }: FastifyRequest,
+  body: Readable,
+  done: (error: Error | null, body?: Upload) => void,
+): void {
+  const bytes = Number(headers['content-length']);
+  if (!routeOptions.config.takesBytes) done(new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE());
+  else
+    done(
+      null,
+      Number.isSafeInteger(bytes) ? new Upload(bytes, body.iterator({ destroyOnReturn: false })) : undefined,
+    );
 }
 
 /** Takes no new requests, and gives open ones time to finish. `giveUp` must then make the rest answer. */

@@ -6,9 +6,9 @@ import { withoutSecrets } from '../audit/without-secrets.ts';
 const JWT = `eyJ${'a'.repeat(20)}.eyJ${'b'.repeat(40)}.${'c'.repeat(86)}`;
 const around = fc.oneof(fc.string({ unit: 'binary' }), fc.constantFrom('\n', '\\', '\b', '\x1e', 'x', '_'));
 
-it('takes a secret out of JSON text wherever it stands, and leaves JSON', () => {
+it('takes a secret out of JSON text wherever it stands, and leaves JSON', async () => {
   const secrets = [newSecret('token').secret, newSecret('session').secret, JWT];
-  fc.assert(
+  await fc.assert(
     fc.property(around, fc.constantFrom(...secrets), around, fc.boolean(), (before, secret, after, whole) => {
       // Without its first letter, an escape before it can make the text look whole.
       const text = withoutSecrets(JSON.stringify({ text: before + secret.slice(whole ? 0 : 1) + after }));

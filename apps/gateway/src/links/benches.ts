@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { catalogSchema, overridesSchema, type BenchCatalog, type Overrides } from '#contracts/catalog';
+import {
+  catalogSchema,
+  deploymentsSchema,
+  overridesSchema,
+  type BenchCatalog,
+  type Deployment,
+  type Overrides,
+} from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import { patternsSchema } from '#contracts/names';
 import { AuditLog } from '../audit/audit-log.js';
@@ -12,7 +19,7 @@ import { Mirror } from '../storage/mirror.js';
 import { catalogChanges } from './catalog-changes.js';
 
 /** A bench with what it last published, which stays while it is offline. */
-export type Bench = BenchRow & BenchCatalog & { overrides: Overrides };
+export type Bench = BenchRow & BenchCatalog & { overrides: Overrides; wantedApps: Map<string, Deployment> };
 
 const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 const NOTHING_PUBLISHED: BenchCatalog = { labels: {}, notes: '', safeState: [], devices: [] };
@@ -113,6 +120,17 @@ export class Benches {
     });
   }
 
+  deploy(name: string, device: string, deployment: Deployment): Promise<void> {
+    const where = { id: this.named(name).id };
+    return this.mirror.change(async ({ bench }) => {
+      const wanted = deploymentsSchema.parse((await bench.findUniqueOrThrow({ where })).deployments);
+      await bench.update({
+        where,
+        data: { deployments: Object.fromEntries(wanted.set(device, deployment)) },
+      });
+    });
+  }
+
   remove(name: string): Promise<void> {
     return this.update(this.named(name).id, { removedAt: new Date(), publicKey: null });
   }
@@ -133,6 +151,7 @@ export class Benches {
     const bench = {
       ...row,
       overrides: overridesSchema.parse(row.denials),
+      wantedApps: deploymentsSchema.parse(row.deployments),
       ...(row.catalog ? catalogSchema.parse(JSON.parse(row.catalog)) : NOTHING_PUBLISHED),
     };
     this.byId.set(row.id, bench);

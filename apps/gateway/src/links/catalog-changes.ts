@@ -13,7 +13,7 @@ export function catalogChanges(before: BenchCatalog, after: BenchCatalog): Chang
   compare('safeState', before.safeState, after.safeState);
   for (const name of new Set([...before.devices, ...after.devices].map((device) => device.name))) {
     const [from, to] = [before, after].map(({ devices }) => devices.find((device) => device.name === name));
-    for (const key of ['kind', 'serial', 'deny', 'permissions', 'safeState'] as const)
+    for (const key of ['kind', 'serial', 'deny', 'permissions', 'safeState', 'version'] as const)
       compare(`${name} ${key}`, from?.[key], to?.[key]);
     // Tools come and go as an app registers them, so only a risk that is new or differs is news.
     const risks = new Map(from?.tools.map((tool) => [tool.name, tool.risk]));

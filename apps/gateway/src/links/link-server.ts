@@ -1,7 +1,15 @@
 import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { logVerbosity, Server, ServerCredentials, setLogVerbosity, status } from '@grpc/grpc-js';
+import {
+  logVerbosity,
+  Server,
+  ServerCredentials,
+  setLogVerbosity,
+  status,
+  type ServiceDefinition,
+  type UntypedServiceImplementation,
+} from '@grpc/grpc-js';
 import { Injectable } from '@nestjs/common';
 import { BenchgateError, messageOf, toBenchgateError } from '#contracts/errors';
 import {
@@ -48,7 +56,11 @@ export class LinkServer {
       },
       link: (stream) => void links.accept(stream),
     };
-    this.server.addService(EdgeServiceService, service);
+    this.serve(EdgeServiceService, service);
+  }
+
+  serve(definition: ServiceDefinition, service: UntypedServiceImplementation): void {
+    this.server.addService(definition, service);
   }
 
   /** Enrolled edges know the port, so the one used last is kept unless `--grpc-port` says otherwise. */

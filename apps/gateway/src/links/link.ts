@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { status, type ServerDuplexStream } from '@grpc/grpc-js';
 import { cancelledBeforeStart, type CallControl } from '#contracts/cancellation';
+import { nextEntryId } from '#contracts/entry-id';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import { LIMITS } from '#contracts/limits';
@@ -13,10 +14,7 @@ import {
   type Outcome,
   type Report,
 } from '#contracts/link';
-
 import { within } from '#contracts/within';
-
-import { nextEntryId } from '#contracts/entry-id';
 
 const OPEN_CALLS = 10_000;
 const OPEN_CHARACTERS = 64 * 1024 * 1024;
@@ -29,6 +27,7 @@ interface OpenCall extends CallControl {
   sentAt: number;
   deadline: number;
   characters: number;
+  artifacts: string[];
 }
 
 interface LinkEvents {
@@ -54,6 +53,8 @@ export class Link extends EventEmitter<LinkEvents> {
   firstCallId?: string;
   /** Calls from earlier links that are still running. */
   strays = new Set<string>();
+  /** JSON, by device. */
+  readonly liveStates = new Map<string, string>();
   private readonly calls = new Map<string, OpenCall>();
   private openCharacters = 0;
   private readonly watchdog: NodeJS.Timeout;
@@ -88,6 +89,11 @@ export class Link extends EventEmitter<LinkEvents> {
     return this.calls.size === 0 && this.strays.size === 0;
   }
 
+  /** Whether an open call names this artifact, so that the edge may fetch it. */
+  offers(sha256: string): boolean {
+    return this.calls.values().some(({ artifacts }) => artifacts.includes(sha256));
+  }
+
   /** The frame that leaves at the end of this turn of the event loop. */
   nextFrame(): LinkResponse {
     return this.writer.next();
@@ -110,7 +116,11 @@ export class Link extends EventEmitter<LinkEvents> {
   }
 
   /** Resolves with the edge's account of the call. Rejects if it was not sent, or if no answer will come. */
-  dispatch(call: Omit<Call, 'sentAt'>, timeoutMs: number, control: CallControl): Promise<Outcome> {
+  dispatch(
+    call: Omit<Call, 'sentAt'>,
+    { timeoutMs, artifacts }: { timeoutMs: number; artifacts: string[] },
+    control: CallControl,
+  ): Promise<Outcome> {
     const { cancellation, onProgress } = control;
     if (cancellation.requested) throw cancelledBeforeStart();
     if (this.closed || !this.firstCallId || call.id < this.firstCallId) {
@@ -129,7 +139,16 @@ export class Link extends EventEmitter<LinkEvents> {
     const characters = call.arguments.length + call.grant.length;
     const deadline = answerDeadline(sentAt, timeoutMs);
     const { promise, resolve, reject } = Promise.withResolvers<Outcome>();
-    this.calls.set(call.id, { resolve, reject, cancellation, onProgress, sentAt, deadline, characters });
+    this.calls.set(call.id, {
+      resolve,
+      reject,
+      cancellation,
+      onProgress,
+      sentAt,
+      deadline,
+      characters,
+      artifacts,
+    });
     this.openCharacters += characters;
     this.writer.next(characters).calls.push({ ...call, sentAt });
     cancellation.onRequest = () => this.nextFrame().cancels.push(call.id);
@@ -162,6 +181,13 @@ export class Link extends EventEmitter<LinkEvents> {
         if (call) call.resolve(outcome);
         else this.emit('lateOutcome', outcome);
       }
+    }
+    for (const { device, state } of frame.states) {
+      if (
+        state.length > LIMITS.liveStateBytes ||
+        this.liveStates.set(device, state).size > LIMITS.devicesPerBench
+      )
+        throw new Error('it sent too much live state');
     }
     if (frame.status) this.emit('status', frame.status);
     if (frame.ping) {

@@ -184,8 +184,10 @@ export class Links {
     const presence = this.presences.get(benchId);
     const bench = this.benches.withId(benchId);
     if (!presence) return;
-    if (bench?.publicKey === presence.publicKey)
-      presence.link.nextFrame().overrides = JSON.stringify(bench.denials);
-    else presence.link.close('the bench was removed or given a new key');
+    if (bench?.publicKey !== presence.publicKey)
+      return presence.link.close('the bench was removed or given a new key');
+    const frame = presence.link.nextFrame();
+    frame.overrides = JSON.stringify(bench.denials);
+    frame.deployments = JSON.stringify(bench.deployments);
   }
 }

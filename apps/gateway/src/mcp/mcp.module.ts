@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { ArtifactsModule } from '../artifacts/artifacts.module.js';
 import { FeaturesModule } from '../features/features.module.js';
 import { IdentityModule } from '../identity/identity.module.js';
 import { LegacyEra } from './legacy-era.js';
@@ -9,7 +10,7 @@ import { Sessions } from './sessions.js';
 import { ToolCalls } from './tool-calls.js';
 
 @Module({
-  imports: [IdentityModule, FeaturesModule],
+  imports: [ArtifactsModule, IdentityModule, FeaturesModule],
   controllers: [McpController],
   providers: [LegacyEra, ModernEra, Listeners, Sessions, ToolCalls],
 })

@@ -2,8 +2,10 @@ import { INVALID_PARAMS, SERVER_INFO_META_KEY } from '@modelcontextprotocol/serv
 import { Injectable } from '@nestjs/common';
 import type { Cancellation } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
-import { isJsonObject, type JsonObject } from '#contracts/json';
+import { isJsonObject, type JsonObject, type JsonText } from '#contracts/json';
+import { LIMITS } from '#contracts/limits';
 import type { Progress } from '#contracts/tools';
+import { LargeResults } from '../artifacts/large-results.js';
 import type { CallResult } from '../jobs/call-result.js';
 import { Tools } from '../features/tools.js';
 import type { Caller } from '../identity/caller.js';
@@ -13,6 +15,12 @@ import { SERVER_INFO } from './sdk-server.js';
 export interface ToolCallRequest {
   id: string | number;
   params: { name: string; arguments?: JsonObject | null; _meta?: JsonObject };
+}
+
+interface Shown {
+  text: string;
+  structured?: unknown;
+  png?: string;
 }
 
 export function isToolCallRequest(message: unknown): message is ToolCallRequest {
@@ -34,7 +42,10 @@ function isId(value: unknown): value is string | number {
 /** Serves tools/call in both eras. Each answer stays on its own HTTP exchange, so none can reach another client. */
 @Injectable()
 export class ToolCalls {
-  constructor(private readonly tools: Tools) {}
+  constructor(
+    private readonly tools: Tools,
+    private readonly largeResults: LargeResults,
+  ) {}
 
   async answer(
     caller: Caller,
@@ -52,7 +63,24 @@ export class ToolCalls {
     if (result.error?.code === 'unknown_tool') {
       return { jsonrpc: '2.0', id, error: { code: INVALID_PARAMS, message: result.error.text } };
     }
-    return { jsonrpc: '2.0', id, result: toolResult(fitToSchema(result), modern) };
+    const fitted = fitToSchema(result);
+    return {
+      jsonrpc: '2.0',
+      id,
+      result: toolResult(fitted, await this.show(caller, params.name, fitted), modern),
+    };
+  }
+
+  /** An error has no `structuredContent`: clients would check it against the output schema and hide the text. */
+  private show(caller: Caller, tool: string, result: CallResult): Shown | Promise<Shown> {
+    if (result.error) return { text: result.error.text };
+    const { callId, target, value } = result;
+    if (tool === 'read_artifact') return withImage(value);
+    if (value.length <= LIMITS.mcpResultCharacters) return whole(value);
+    return this.largeResults.summarise(caller, callId, value).then((summary = value) =>
+      // A client rejects structured content that breaks the output schema, so there it stays whole.
+      target?.tool.outputSchema?.type === 'object' ? { ...whole(value), text: summary } : whole(summary),
+    );
   }
 }
 
@@ -77,14 +105,23 @@ function fitToSchema(result: CallResult): CallResult {
   };
 }
 
-/** An error has no `structuredContent`: clients would check it against the output schema and hide the text. */
-function toolResult(result: CallResult, modern: boolean): object {
-  const block = { type: 'text', text: result.error ? result.error.text : result.value };
+function whole(text: JsonText): Shown {
+  return { text, structured: text.startsWith('{') ? JSON.parse(text) : undefined };
+}
+
+function withImage(text: JsonText): Shown {
+  const { png, ...structured } = JSON.parse(text) as { png?: string };
+  return { text: JSON.stringify(structured), png, structured };
+}
+
+function toolResult(result: CallResult, { text, structured, png }: Shown, modern: boolean): object {
+  const content: object[] = [{ type: 'text', text }];
+  if (png) content.push({ type: 'image', mimeType: 'image/png', data: png });
+  if (result.notice) content.push({ type: 'text', text: result.notice });
   return {
     resultType: modern ? 'complete' : undefined,
-    content: result.notice ? [block, { type: 'text', text: result.notice }] : [block],
-    structuredContent:
-      !result.error && result.value.startsWith('{') ? (JSON.parse(result.value) as unknown) : undefined,
+    content,
+    structuredContent: structured,
     isError: result.error ? true : undefined,
     _meta: {
       bench: result.target?.bench.name,

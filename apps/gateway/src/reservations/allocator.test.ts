@@ -35,8 +35,8 @@ const queues = fc.array(wish, { maxLength: 12 }).map((wishes) => wishes.map(toWa
 const spanOf = ({ from, waiter }: Placement): Span => ({ from, until: from + waiter.durationMs });
 const overlap = (a: Span, b: Span) => a.from < b.until && b.from < a.until;
 
-it('places each waiter, in order, at the first moment at which nothing booked or placed is in the way', () => {
-  fc.assert(
+it('places each waiter, in order, at the first moment at which nothing booked or placed is in the way', async () => {
+  await fc.assert(
     fc.property(labs, queues, (taken, waiters) => {
       const busy = structuredClone(taken);
       const placements = allocate(NOW, taken, waiters);
@@ -62,8 +62,8 @@ it('places each waiter, in order, at the first moment at which nothing booked or
   );
 });
 
-it('changes nothing that it is given, and does not depend on the order of the waiters', () => {
-  fc.assert(
+it('changes nothing that it is given, and does not depend on the order of the waiters', async () => {
+  await fc.assert(
     fc.property(labs, queues, (taken, waiters) => {
       const before = structuredClone(taken);
       expect(allocate(NOW, taken, waiters.toReversed())).toEqual(allocate(NOW, taken, waiters));
@@ -97,8 +97,8 @@ function grantTime(
   return Infinity;
 }
 
-it('keeps the start that it told a waiter, however many of no higher priority come later', () => {
-  fc.assert(
+it('keeps the start that it told a waiter, however many of no higher priority come later', async () => {
+  await fc.assert(
     fc.property(labs, fc.array(wish, { minLength: 1, maxLength: 5 }), (bookings, newcomers) => {
       const watched = toWaiter({ priority: 2, count: 4, candidates: BENCHES, durationMs: 25 }, 0);
       const taken = new Map(BENCHES.map((id) => [id, bookings.get(id) ?? []]));

@@ -73,13 +73,13 @@ export function openApiDocument(declarations: Declaration[]): object {
 }
 
 function describe(declared: Declaration): object {
-  const { name, description, permission, input, output } = declared;
+  const { name, description, permission, input, output, takesBytes } = declared;
   const { method, path } = splitRoute(declared);
   const { properties = {}, required = [], ...rest } = jsonSchema(input, 'input');
   const inPath = (key: string): boolean => path.split('/').includes(`:${key}`);
   const fields = Object.entries(properties);
   const parameters = fields
-    .filter(([key]) => inPath(key) || method === 'GET')
+    .filter(([key]) => inPath(key) || method === 'GET' || takesBytes)
     .map(([key, schema]) => ({
       name: key,
       in: inPath(key) ? 'path' : 'query',
@@ -91,10 +91,7 @@ function describe(declared: Declaration): object {
     properties: Object.fromEntries(fields.filter(([key]) => !inPath(key))),
     required: required.filter((key) => !inPath(key)),
   };
-  const content =
-    output === streamedSchema
-      ? { 'application/x-ndjson': {}, 'text/csv': {} }
-      : asJson(jsonSchema(output, 'output'));
+  const content = output === streamedSchema ? { '*/*': {} } : asJson(jsonSchema(output, 'output'));
   return {
     operationId: name,
     description,
@@ -104,7 +101,13 @@ function describe(declared: Declaration): object {
         ? []
         : [{ session: [] }, ...(['user', 'writer', 'admin'].includes(permission) ? [{ token: [] }] : [])],
     parameters,
-    requestBody: method === 'GET' ? undefined : { required: body.required.length > 0, content: asJson(body) },
+    requestBody:
+      method === 'GET'
+        ? undefined
+        : {
+            required: takesBytes ?? body.required.length > 0,
+            content: takesBytes ? { 'application/octet-stream': {} } : asJson(body),
+          },
     responses: { 200: { description: 'Done.', content }, default: { $ref: '#/components/responses/Error' } },
   };
 }

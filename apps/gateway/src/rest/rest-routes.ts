@@ -1,11 +1,12 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
+import { create as contentDisposition } from 'content-disposition';
 import { stringifySetCookie } from 'cookie';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonObject } from '#contracts/json';
 import { Addresses } from '../addresses.js';
-import { Streamed, type Declaration, type Entrance, type Operation } from '../features/operation.js';
+import { Streamed, Upload, type Declaration, type Entrance, type Operation } from '../features/operation.js';
 import { Operations } from '../features/operations.js';
 import { SigningIn } from '../features/signing-in.js';
 import { sendError } from '../http/error-filter.js';
@@ -34,7 +35,7 @@ export class RestRoutes {
       server.route({
         method,
         url: API_ROOT + path,
-        config: { permission: declared.permission },
+        config: { permission: declared.permission, takesBytes: declared.takesBytes },
         exposeHeadRoute: false,
         handler,
       });
@@ -53,13 +54,13 @@ export class RestRoutes {
   }
 
   private async run(operation: Operation, request: Request, reply: FastifyReply): Promise<void> {
-    const args = { ...request.query, ...bodyOf(request), ...request.params };
-    const result = await this.operations.run(request.caller, operation, args, { asTool: false });
+    const upload = request.body instanceof Upload ? request.body : undefined;
+    const args = { ...request.query, ...(upload ? {} : bodyOf(request)), ...request.params };
+    const result = await this.operations.run(request.caller, operation, args, { asTool: false, upload });
     if (result.error) return sendError(reply, result.error, result.callId);
     const { value } = result;
     reply.header('cache-control', 'no-store');
-    if (value instanceof Streamed)
-      reply.type(value.contentType).send(Readable.from(value.chunks, { objectMode: false }));
+    if (value instanceof Streamed) sendStreamed(reply, value);
     else reply.send(value);
   }
 
@@ -81,6 +82,17 @@ export class RestRoutes {
     reply.header('set-cookie', stringifySetCookie({ ...cookie, httpOnly: true, sameSite: 'strict', secure }));
     reply.send({ user, expiresAt: session.expiresAt });
   }
+}
+
+function sendStreamed(reply: FastifyReply, { contentType, chunks, file }: Streamed): void {
+  // What a device or a user has stored must never run as a page of this origin.
+  if (file)
+    reply.headers({
+      'content-disposition': contentDisposition(file.name),
+      'x-content-type-options': 'nosniff',
+    });
+  if (file?.bytes !== undefined) reply.header('content-length', file.bytes);
+  reply.type(contentType).send(Readable.from(chunks, { objectMode: false }));
 }
 
 export function bodyOf({ body = {} }: FastifyRequest): JsonObject {

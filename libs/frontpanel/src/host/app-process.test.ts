@@ -17,6 +17,7 @@ it('P7: kills an app that is not ready in time', async () => {
     },
     startTimeoutMs: 400,
     log: console.log,
+    onOpened: () => ({ resuming: false }),
     onTools: () => expect.unreachable(),
     onEnd: (ending) => endings.push(ending),
   }).exited;

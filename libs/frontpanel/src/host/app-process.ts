@@ -1,21 +1,32 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import type { CallControl } from '#contracts/cancellation';
-import { BenchgateError } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
-
-import type { Ending, FromApp, Launch, ToApp } from '../ipc/messages.js';
+import type { DeviceCallControl } from '#device/device';
+import {
+  LIFELINE_FD,
+  type Ending,
+  type FromApp,
+  type Launch,
+  type Question,
+  type Start,
+  type Started,
+  type ToApp,
+} from '../ipc/messages.js';
 import { Outbox } from '../ipc/outbox.js';
 import { appEnvironment } from './app-environment.js';
 import { forwardOutput } from './forward-output.js';
 
 export interface AppProcessOptions {
   launch: Launch;
-  startTimeoutMs: number;
+  startTimeoutMs?: number;
+  memoryMb?: number;
   log: (line: string) => void;
+  onAwaitingBoard?: (detail: string) => void;
+  onOpened: () => Start;
   /** The registered tools: when the app is ready, and at each change. */
-  onTools: (names: string[], keptState: boolean) => void;
+  onTools: (names: string[], started: Started) => void;
   onState?: (state: JsonText) => void;
   /** Called once, before the open calls reject. */
   onEnd: (ending: Ending) => void;
@@ -24,10 +35,14 @@ export interface AppProcessOptions {
 interface OpenCall {
   resolve: (text: JsonText) => void;
   reject: (error: BenchgateError) => void;
-  onProgress: CallControl['onProgress'];
+  control: DeviceCallControl;
 }
 
+const DEFAULT_MEMORY_MB = 2048;
+const START_TIMEOUT_MS = 30_000;
 const CLOSE_TIMEOUT_MS = 2000;
+const PING_EVERY_MS = 1000;
+const PINGS_BEFORE_HUNG = 10;
 const MANIFEST = createRequire(import.meta.url).resolve('benchgate/package.json');
 const ENTRY = join(MANIFEST, '../dist/libs/frontpanel/src/runtime/main.js');
 
@@ -41,12 +56,15 @@ export class AppProcess {
     if (this.child.connected) this.child.send(batch, () => undefined);
   });
   private readonly openCalls = new Map<number, OpenCall>();
-  private readonly startDeadline: NodeJS.Timeout;
+  private startDeadline?: NodeJS.Timeout;
+  private pinger?: NodeJS.Timeout;
+  private unansweredPings = 0;
   private nextId = 0;
   private ended = false;
 
   constructor(private readonly options: AppProcessOptions) {
-    this.child = fork(ENTRY, {
+    const { memoryMb = DEFAULT_MEMORY_MB } = options;
+    this.child = fork(ENTRY, [String(memoryMb * 2 ** 20)], {
       env: appEnvironment(),
       execArgv: ['--disable-warning=ExperimentalWarning'],
       stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe'],
@@ -57,20 +75,22 @@ export class AppProcess {
     for (const stream of [this.child.stdout, this.child.stderr])
       if (stream) forwardOutput(stream, options.log);
     this.child.on('message', (batch: FromApp[]) => {
+      this.unansweredPings = 0;
       for (const message of batch) if (!this.ended) this.receive(message);
     });
-    this.startDeadline = setTimeout(() => {
-      this.kill(`The app did not call FrontPanelAPI.mcp.ready() within ${options.startTimeoutMs} ms.`);
-    }, options.startTimeoutMs);
+    this.child.stdio[LIFELINE_FD]?.on('data', () =>
+      this.kill(`The app used more than its ${memoryMb} MB of memory.`),
+    ).on('error', () => undefined);
+    this.timeStart('The board did not open');
     this.outbox.post({ type: 'launch', launch: options.launch });
   }
 
-  call(tool: string, args: JsonObject, { onProgress, cancellation }: CallControl): Promise<JsonText> {
+  call(tool: string, args: JsonObject, control: DeviceCallControl): Promise<JsonText> {
     return new Promise((resolve, reject) => {
       const id = this.nextId++;
-      this.openCalls.set(id, { resolve, reject, onProgress });
+      this.openCalls.set(id, { resolve, reject, control });
       this.outbox.post({ type: 'call', id, tool, args });
-      cancellation.onInterrupt = () => this.outbox.post({ type: 'interrupt', id });
+      control.cancellation.onInterrupt = () => this.outbox.post({ type: 'interrupt', id });
     });
   }
 
@@ -96,16 +116,59 @@ export class AppProcess {
       case 'error':
         return this.take(message.id)?.reject(new BenchgateError(message.code, message.message));
       case 'progress':
-        return this.openCalls.get(message.id)?.onProgress?.(message.progress);
+        return this.openCalls.get(message.id)?.control.onProgress?.(message.progress);
       case 'state':
         return this.options.onState?.(message.state);
+      case 'question':
+        return void this.answer(message);
+      case 'pong':
+        return;
+      case 'awaitingBoard':
+        clearTimeout(this.startDeadline);
+        this.watchForHang();
+        return this.options.onAwaitingBoard?.(message.detail);
+      case 'opened':
+        this.timeStart('The app did not call FrontPanelAPI.mcp.ready()');
+        return this.outbox.post({ type: 'start', start: this.options.onOpened() });
       case 'tools':
         clearTimeout(this.startDeadline);
-        return this.options.onTools(message.names, message.keptState);
+        this.watchForHang();
+        return this.options.onTools(message.names, message.started);
       case 'ended':
         this.end(message.ending);
         return void this.close();
     }
+  }
+
+  private async answer({ id, number, method, args }: Question): Promise<void> {
+    try {
+      const port = this.openCalls.get(id)?.control.artifacts;
+      if (!port) throw new Error('Artifacts can be used only until the handler returns.');
+      const value: unknown = await Reflect.apply(port[method], port, args);
+      this.outbox.post({ type: 'answer', number, value });
+    } catch (error) {
+      this.outbox.post({ type: 'answer', number, error: messageOf(error) });
+    }
+  }
+
+  private timeStart(failure: string): void {
+    const { startTimeoutMs = START_TIMEOUT_MS } = this.options;
+    clearTimeout(this.startDeadline);
+    clearInterval(this.pinger);
+    this.pinger = undefined;
+    this.startDeadline = setTimeout(
+      () => this.kill(`${failure} within ${startTimeoutMs} ms.`),
+      startTimeoutMs,
+    );
+  }
+
+  /** A call has a deadline of its own, and may block the app until then. */
+  private watchForHang(): void {
+    this.pinger ??= setInterval(() => {
+      if (this.openCalls.size > 0) return;
+      if (this.unansweredPings++ < PINGS_BEFORE_HUNG) this.outbox.post({ type: 'ping' });
+      else this.kill(`The app hung: it did not answer for ${(PINGS_BEFORE_HUNG * PING_EVERY_MS) / 1000} s.`);
+    }, PING_EVERY_MS).unref();
   }
 
   private take(id: number): OpenCall | undefined {
@@ -133,6 +196,7 @@ export class AppProcess {
   private end(ending: Ending): void {
     if (this.ended) return;
     this.ended = true;
+    clearInterval(this.pinger);
     clearTimeout(this.startDeadline);
     this.options.onEnd(ending);
     for (const unsent of this.outbox.recall()) {

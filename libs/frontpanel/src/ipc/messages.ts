@@ -1,7 +1,8 @@
+import type { ArtifactPort } from '#device/artifact-port';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { Progress } from '#contracts/tools';
 
-/** The app process's descriptor for a pipe that carries nothing, and closes when the edge dies. */
+/** The app process's descriptor for a pipe that closes when the edge dies. A byte back says "too much memory". */
 export const LIFELINE_FD = 4;
 
 export interface Launch {
@@ -11,8 +12,36 @@ export interface Launch {
   /** The names that the app may register; undefined if it has no MCP permission. */
   declaredNames?: string[];
   board: { serial: string; simulated: boolean; logFile?: string };
+}
+
+/** Decided once the board is open, which may be long after the launch. */
+export interface Start {
   /** The bench is held, and the board should be left as it is. */
   resuming: boolean;
+  /** The path of a build to load in place of the app's own. */
+  bitstream?: string;
+}
+
+/** What the app did to the board before it was ready. */
+export interface Started {
+  keptState: boolean;
+  loadsOwnDesign: boolean;
+}
+
+/** A call's use of its `ArtifactPort`, which the edge has. */
+export interface Question {
+  type: 'question';
+  id: number;
+  number: number;
+  method: keyof ArtifactPort;
+  args: unknown[];
+}
+
+export interface Answer {
+  type: 'answer';
+  number: number;
+  value?: unknown;
+  error?: string;
 }
 
 /** Why an app's process is of no more use. */
@@ -29,10 +58,20 @@ export interface Call {
 }
 
 export type ToApp =
-  { type: 'launch'; launch: Launch } | Call | { type: 'interrupt'; id: number } | { type: 'close' };
+  | { type: 'launch'; launch: Launch }
+  | { type: 'start'; start: Start }
+  | Call
+  | Answer
+  | { type: 'ping' }
+  | { type: 'interrupt'; id: number }
+  | { type: 'close' };
 
 export type FromApp =
-  | { type: 'tools'; names: string[]; keptState: boolean }
+  | { type: 'awaitingBoard'; detail: string }
+  | { type: 'opened' }
+  | { type: 'tools'; names: string[]; started: Started }
+  | Question
+  | { type: 'pong' }
   | { type: 'state'; state: JsonText }
   | { type: 'progress'; id: number; progress: Progress }
   | { type: 'result'; id: number; text: JsonText }

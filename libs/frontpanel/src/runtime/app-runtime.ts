@@ -1,17 +1,23 @@
+import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '#contracts/errors';
 import { type Board, BoardMissingError } from '../board/board.js';
-import type { Call, Ending, FromApp, Launch } from '../ipc/messages.js';
+import type { Call, Ending, FromApp, Launch, Start, Started } from '../ipc/messages.js';
+import { DesignSwap } from './design-swap.js';
 import { DeviceManager } from './device-manager.js';
 import { LiveState } from './live-state.js';
 import { registerAppModuleHooks } from './module-hooks.js';
 import { openBoard } from './open-board.js';
 import { limitProgress } from './progress-limit.js';
+import { RemoteArtifacts } from './remote-artifacts.js';
 import { toResultText } from './result-text.js';
 import { StartWatch } from './start-watch.js';
 import { ToolRegistry } from './tool-registry.js';
 
 const LONGEST_MESSAGE = 2000;
+const REPLUG_CHECK_MS = 500;
+const CLOSE_POLL_MS = 10;
 
 /** Opens the board, loads the app, and runs its handlers. */
 export class AppRuntime {
@@ -21,32 +27,24 @@ export class AppRuntime {
   private stopping = false;
   private readonly running = new Map<number, AbortController>();
 
+  private readonly starting = Promise.withResolvers<Start>();
+  readonly artifacts = new RemoteArtifacts((question) => this.post(question));
+
   constructor(private readonly post: (message: FromApp) => void) {}
 
   async launch(launch: Launch): Promise<void> {
-    let watch: StartWatch | undefined;
-    // A simulated board lives in this process, so it never keeps anything.
-    const publish = (names: string[]) =>
-      this.post({ type: 'tools', names, keptState: watch?.finish() === true && !launch.board.simulated });
     try {
       registerAppModuleHooks(launch.folder);
-      this.board = await openBoard(launch, () => this.loseBoard(launch.board.serial));
-      if (launch.resuming) watch = new StartWatch(this.board);
-      this.deviceManager = new DeviceManager(watch?.board ?? this.board);
-      this.tools = launch.declaredNames && new ToolRegistry(new Set(launch.declaredNames), publish);
-      const state = new LiveState((text) => this.post({ type: 'state', state: text }));
-      globalThis.FrontPanelAPI = { deviceManager: this.deviceManager, mcp: this.tools, state };
-      globalThis.FrontPanelEnv = {
-        targetDeviceSerialNumbers: [launch.board.serial],
-        resuming: launch.resuming,
-      };
-      Object.assign(globalThis, { window: globalThis });
-      await import(pathToFileURL(launch.main).href);
-      if (!this.tools) publish([]);
+      this.board = await this.awaitBoard(launch);
+      this.post({ type: 'opened' });
+      await this.load(launch, this.board, await this.starting.promise);
     } catch (error) {
-      if (error instanceof BoardMissingError) this.end({ state: 'unplugged', detail: error.message });
-      else this.fail('The app did not start', error);
+      this.fail('The app did not start', error);
     }
+  }
+
+  start(start: Start): void {
+    this.starting.resolve(start);
   }
 
   async call({ id, tool, args }: Call): Promise<void> {
@@ -60,6 +58,7 @@ export class AppRuntime {
     this.running.set(id, stop);
     // The signal is made only for a handler that asks for it.
     const context = {
+      ...this.artifacts.forCall(id),
       progress,
       get signal() {
         return stop.signal;
@@ -91,8 +90,47 @@ export class AppRuntime {
 
   async close(): Promise<void> {
     this.stopping = true;
+    // A handler may post to its queue more than once.
+    while (this.running.size > 0) await sleep(CLOSE_POLL_MS);
     await this.tools?.finishQueuedWork();
     await this.board?.close();
+  }
+
+  private async awaitBoard(launch: Launch): Promise<Board> {
+    for (let said = ''; ; await sleep(REPLUG_CHECK_MS)) {
+      try {
+        return await openBoard(launch, () => this.loseBoard(launch.board.serial));
+      } catch (error) {
+        if (!(error instanceof BoardMissingError)) throw error;
+        if (error.message !== said) this.post({ type: 'awaitingBoard', detail: (said = error.message) });
+      }
+    }
+  }
+
+  private async load(launch: Launch, board: Board, { resuming, bitstream }: Start): Promise<void> {
+    const { serial, simulated } = launch.board;
+    const watch = resuming ? new StartWatch(board) : undefined;
+    const swap = new DesignSwap(watch?.board ?? board, bitstream);
+    // A simulated board lives in this process: it keeps nothing, and needs no design from its app.
+    if (simulated && bitstream) await board.configure(await readFile(bitstream));
+    let started: Started | undefined;
+    const publish = (names: string[]): void => {
+      started ??= {
+        keptState: watch?.finish() === true && !simulated,
+        loadsOwnDesign: swap.hasLoaded || simulated,
+      };
+      if (bitstream && !started.loadsOwnDesign)
+        this.fail('The app did not start', 'it was ready before it had loaded a bitstream');
+      else this.post({ type: 'tools', names, started });
+    };
+    this.deviceManager = new DeviceManager(swap.board);
+    this.tools = launch.declaredNames && new ToolRegistry(new Set(launch.declaredNames), publish);
+    const state = new LiveState((text) => this.post({ type: 'state', state: text }));
+    globalThis.FrontPanelAPI = { deviceManager: this.deviceManager, mcp: this.tools, state };
+    globalThis.FrontPanelEnv = { targetDeviceSerialNumbers: [serial], resuming };
+    Object.assign(globalThis, { window: globalThis });
+    await import(pathToFileURL(launch.main).href);
+    if (!this.tools) publish([]);
   }
 
   private loseBoard(serial: string): void {
@@ -104,6 +142,7 @@ export class AppRuntime {
   private end(ending: Ending): void {
     this.stopping = true;
     void this.board?.close();
+    this.running.clear();
     this.post({ type: 'ended', ending });
   }
 }

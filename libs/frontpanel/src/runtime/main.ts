@@ -11,7 +11,8 @@ if (!send) throw new Error('Only a benchgate edge can start an app.');
 // Some libraries report to any parent that they find.
 process.send = undefined;
 
-new Worker(new URL('lifeline.js', import.meta.url)).unref();
+const [, , memoryLimitBytes] = process.argv;
+new Worker(new URL('lifeline.js', import.meta.url), { workerData: memoryLimitBytes }).unref();
 process.on('disconnect', die);
 
 const outbox = new Outbox<FromApp>((batch) => send(batch));
@@ -28,6 +29,9 @@ process.on('message', (batch: ToApp[]) => {
     if (message.type === 'interrupt') runtime.interrupt(message.id);
     else if (message.type === 'call') void runtime.call(message);
     else if (message.type === 'launch') void runtime.launch(message.launch);
+    else if (message.type === 'start') runtime.start(message.start);
+    else if (message.type === 'answer') runtime.artifacts.take(message);
+    else if (message.type === 'ping') outbox.post({ type: 'pong' });
     else void runtime.close().finally(() => setImmediate(exit));
   }
 });

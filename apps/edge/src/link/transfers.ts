@@ -1,0 +1,132 @@
+import { sign } from 'node:crypto';
+import { addAbortListener } from 'node:events';
+import { createReadStream } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import type { Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { Metadata, status, type ServiceError } from '@grpc/grpc-js';
+import { BenchgateError, messageOf } from '#contracts/errors';
+import { writeHashed } from '#contracts/hashed-file';
+import {
+  proofText,
+  TRANSFER_CHUNK_BYTES,
+  TRANSFER_PROOF,
+  TransferServiceClient,
+  type AnnounceRequest,
+  type DownloadResponse,
+} from '#contracts/link';
+import type { Identity } from '../state/edge-state.js';
+import { dial } from './dial.js';
+import type { GatewayClock } from './gateway-clock.js';
+
+const STALLED_AFTER_MS = 30_000;
+
+/** Bulk data to and from the gateway. A failure is `unavailable` if trying again may help. */
+export class Transfers {
+  private client?: TransferServiceClient;
+
+  constructor(
+    private readonly identity: Identity,
+    private readonly clock: GatewayClock,
+  ) {}
+
+  announce(request: AnnounceRequest, signal: AbortSignal): Promise<void> {
+    return this.transfer(signal, (client, proof, watch) =>
+      answerOf((done) => watch(client.announce(request, proof, done))),
+    );
+  }
+
+  upload(id: string, path: string, signal: AbortSignal): Promise<void> {
+    return this.transfer(signal, (client, proof, watch) =>
+      answerOf((done) => {
+        const call = client.upload(proof, (error) => {
+          call.destroy();
+          done(error);
+        });
+        const onProgress = watch(call);
+        async function* messages(chunks: AsyncIterable<Buffer>) {
+          yield { id, data: Buffer.alloc(0) };
+          for await (const data of chunks) {
+            onProgress();
+            yield { id: '', data };
+          }
+        }
+        const file = createReadStream(path, { highWaterMark: TRANSFER_CHUNK_BYTES });
+        pipeline(file, messages, call as Writable).catch(() => call.cancel());
+      }),
+    );
+  }
+
+  /** Leaves no file unless it has this hash. */
+  download(sha256: string, path: string, signal: AbortSignal): Promise<void> {
+    return this.transfer(signal, async (client, proof, watch) => {
+      const call = client.download({ sha256 }, proof).on('error', () => undefined);
+      const onProgress = watch(call);
+      async function* chunks() {
+        for await (const { data } of call as AsyncIterable<DownloadResponse>) {
+          onProgress();
+          yield data;
+        }
+      }
+      try {
+        const content = await writeHashed(path, chunks(), { flush: true });
+        if (content.sha256 !== sha256)
+          throw new BenchgateError('conflict', `What the gateway sent does not have the hash ${sha256}.`);
+      } catch (error) {
+        call.cancel();
+        await rm(path, { force: true });
+        throw error;
+      }
+    });
+  }
+
+  close(): void {
+    this.client?.close();
+    this.client = undefined;
+  }
+
+  /** `watch` cancels a call that stalls, and gives the way to say that it has not. */
+  private async transfer(
+    signal: AbortSignal,
+    run: (
+      client: TransferServiceClient,
+      proof: Metadata,
+      watch: (call: { cancel(): void }) => () => void,
+    ) => Promise<void>,
+  ): Promise<void> {
+    using cleanUp = new DisposableStack();
+    try {
+      signal.throwIfAborted();
+      await run((this.client ??= dial(this.identity, TransferServiceClient)), this.proof(), (call) => {
+        const cancel = (): void => call.cancel();
+        const timer = cleanUp.adopt(setTimeout(cancel, STALLED_AFTER_MS), clearTimeout);
+        cleanUp.use(addAbortListener(signal, cancel));
+        return () => timer.refresh();
+      });
+    } catch (error) {
+      if (error instanceof BenchgateError) throw error;
+      const { code, details = messageOf(error) } = error as Partial<ServiceError>;
+      if (code === status.FAILED_PRECONDITION) throw new BenchgateError('conflict', details);
+      // The next try dials afresh, without waiting for this connection's own backoff.
+      this.close();
+      throw new BenchgateError('unavailable', `The transfer to or from the gateway failed: ${details}`);
+    }
+  }
+
+  private proof(): Metadata {
+    const { edgeId, privateKey } = this.identity;
+    const time = String(Math.round(this.clock.now()));
+    const signature = sign(null, proofText(edgeId, time), privateKey).toString('base64url');
+    const metadata = new Metadata();
+    metadata.set(TRANSFER_PROOF, `${edgeId}.${time}.${signature}`);
+    return metadata;
+  }
+}
+
+function answerOf(start: (done: (error: Error | null) => void) => unknown): Promise<void> {
+  return new Promise((resolve, reject) => start((error) => (error ? reject(error) : resolve())));
+}
+
+export function isPassing(error: unknown): boolean {
+  return error instanceof BenchgateError && error.code === 'unavailable';
+}

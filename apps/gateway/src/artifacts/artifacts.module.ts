@@ -1,0 +1,12 @@
+import { Module } from '@nestjs/common';
+import { LinksModule } from '../links/links.module.js';
+import { ArtifactAccess } from './artifact-access.js';
+import { ArtifactFiles } from './artifact-files.js';
+import { ArtifactStore } from './artifact-store.js';
+import { LargeResults } from './large-results.js';
+import { TransferService } from './transfer-service.js';
+
+const services = [ArtifactAccess, ArtifactFiles, ArtifactStore, LargeResults];
+
+@Module({ imports: [LinksModule], providers: [...services, TransferService], exports: services })
+export class ArtifactsModule {}
