@@ -18,7 +18,7 @@ it.each(CLIENTS)(
     const { user: holder, endsAt } = await hold();
     expect([holder, content[0].text]).toEqual([name, '1']);
     expect(content[1].text).toMatch(
-      new RegExp(`automatic hold.*ends at ${endsAt.slice(0, 19)}Z.*probe mark.*reserve_bench`),
+      new RegExp(`automatic hold.*ends at ${endsAt.slice(0, 19)}Z.*probe mark.*extend_reservation`),
     );
     expect((await client.call('probe__mark', { n: 2 })).content).toHaveLength(1);
   },

@@ -1,6 +1,8 @@
-import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
+import { execFile } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { request } from 'undici';
 import { BRING_UP, COUNTERS, headersFor, Lab, type TestBench } from '../support/lab.ts';
 import type { Scratch } from '../support/scratch.ts';
@@ -14,7 +16,7 @@ export async function artifacts(scratch: Scratch): Promise<void> {
   const lab = await Lab.start(scratch);
   const bench = await lab.addBench('capture', [BRING_UP, COUNTERS]);
   await lab.reserve({ bench: 'capture' });
-  for (let warm = 0; warm < 2000; warm++) await lab.call('counters__counter1_read');
+  for (let warm = 0; warm < 2000; warm++) await smallCall(lab);
   const before = memoryOf(lab, bench);
   const rows: Record<string, object> = {};
   for (const [name, bytes, runs] of [
@@ -24,7 +26,7 @@ export async function artifacts(scratch: Scratch): Promise<void> {
   ] as const)
     rows[name] = await captures(lab, bench, bytes, runs, before);
   console.log(
-    '\nFrom the call to the last byte of the download (median), and the most memory beyond that at rest',
+    '\nFrom the call to the end of "artifact download" (median), and the most memory beyond that at rest',
   );
   console.table(rows);
   await readings(lab);
@@ -37,29 +39,30 @@ async function captures(
   runs: number,
   before: number[],
 ): Promise<object> {
-  let [peak, going] = [before, true];
+  let [peak, going, capturing] = [before, true, false];
   const latencies: number[] = [];
   const beside = (async () => {
     for (; going; await sleep(5)) {
       const start = performance.now();
-      const { error } = await lab.call('counters__counter1_read');
-      if (error) throw new Error(error.message);
-      latencies.push(performance.now() - start);
-      peak = memoryOf(lab, bench).map((now, index) => Math.max(now, peak[index]));
+      await smallCall(lab);
+      if (capturing) latencies.push(performance.now() - start);
+      if (latencies.length % 5 === 0)
+        peak = memoryOf(lab, bench).map((now, index) => Math.max(now, peak[index]));
     }
   })();
   const rates = [];
+  const file = join(lab.scratch.folder(), 'download');
   for (let run = 0; run < runs; run++) {
+    capturing = true;
     const start = performance.now();
     const { result, error } = await lab.call('frontpanel__read_pipe', { address: '0xbf', length: bytes });
     if (error) throw new Error(error.message);
-    const hash = createHash('sha256');
-    const { body } = await request(`${lab.url}/api/v1/artifacts/${result.artifact_id}/data`, {
-      headers: headersFor(lab.tokens.admin),
-    });
-    for await (const chunk of body) hash.update(chunk);
+    await lab.cli(['artifact', 'download', result.artifact_id, '--out', file]);
     rates.push(bytes / 1000 / (performance.now() - start));
-    if (hash.digest('hex') !== result.sha256) throw new Error('The download is not the capture');
+    capturing = false;
+    const { stdout } = await promisify(execFile)('sha256sum', [file]);
+    if (!stdout.startsWith(result.sha256)) throw new Error('The download is not the capture');
+    rmSync(file);
     await lab.rest(`DELETE /artifacts/${result.artifact_id}`);
   }
   going = false;
@@ -73,6 +76,17 @@ async function captures(
     'small call p50 ms': round(percentile(latencies, 50)),
     'small call p99 ms': round(percentile(latencies, 99)),
   };
+}
+
+async function smallCall(lab: Lab): Promise<void> {
+  const headers = { ...headersFor(lab.tokens.admin), 'content-type': 'application/json' };
+  const { body } = await request(`${lab.url}/api/v1/tools/counters__counter1_read`, {
+    method: 'POST',
+    headers,
+    body: '{}',
+  });
+  const { error } = (await body.json()) as any;
+  if (error) throw new Error(error.message);
 }
 
 async function readings(lab: Lab): Promise<void> {

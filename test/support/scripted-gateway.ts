@@ -93,6 +93,7 @@ export class ScriptedGateway {
       serial: 'BOARD1',
       tool: 'mark',
       sentAt: this.now(),
+      madeAt: this.now(),
       ...changes,
     };
     this.send({ calls: [call] });

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Logger } from '#contracts/log';
+import { leftAsItWas } from '#rules/safe-states';
 import { ArtifactSpool } from './artifacts/artifact-spool.js';
 import { DeployedApp } from './deploy/deployed-app.js';
 import type { Bench } from './devices/bench.js';
@@ -11,7 +12,7 @@ import { OwnActions } from './executor/own-actions.js';
 import { BenchHandover } from './hold/bench-handover.js';
 import { HoldKeeper } from './hold/hold-keeper.js';
 import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
-import { Restoration } from './hold/refit.js';
+import { CatchUp, Restoration } from './hold/refit.js';
 import { enrolledIdentity } from './link/enrol.js';
 import { GatewayClock } from './link/gateway-clock.js';
 import { Transfers } from './link/transfers.js';
@@ -58,7 +59,10 @@ export async function runEdge(
   const deployed = bench.all
     .filter(({ config }) => config.allowDeploy)
     .map((device) => new DeployedApp(device, resolve(dataDir, 'apps', device.name), deployParts));
-  const refits = [...bench.all.map((device) => new Restoration(device, actions)), ...deployed];
+  const refits = [
+    ...bench.all.flatMap((device) => [new Restoration(device, actions), new CatchUp(device)]),
+    ...deployed,
+  ];
   const uplink = new Uplink(
     { identity, bench, journal, clock, admission, calls, keeper, spool, deployed },
     log,
@@ -67,13 +71,15 @@ export async function runEdge(
 
   async function carryOut(id: string, { action, by, reason }: LocalRequest): Promise<LocalAnswer> {
     await actions.record({ tool: `${action}_bench`, cause: by }, { reason }, async () => {
-      if (action === 'stop') keeper.stop({ id, by, reason, untilResumed: true });
+      if (action === 'stop')
+        keeper.stop({ id, by, reason, untilResumed: true, at: clock.known ? clock.now() : 0 });
       else keeper.resume();
       await keeper.settled();
       return 'null';
     });
     const { hold, failure } = keeper.status;
-    return { bench: bench.name, handsOn: hold?.handsOn ?? false, failure: failure || undefined };
+    const doubt = action === 'stop' ? leftAsItWas(bench.catalog) : undefined;
+    return { bench: bench.name, handsOn: hold?.handsOn ?? false, failure: failure || undefined, doubt };
   }
 
   for (const app of deployed) await app.load();

@@ -5,6 +5,7 @@ import { Cancellation } from '#contracts/cancellation';
 import { type AppDeviceOptions, createAppDevice } from '#frontpanel/app-device';
 import { DataPort } from '#frontpanel/board/data-port';
 import { SimulatedBoard } from '#frontpanel/board/simulated-board';
+import { QUIET_HOST } from '../../../libs/frontpanel/test/quiet-host.ts';
 import { Scratch } from '../../../libs/frontpanel/test/scratch.js';
 import { CountersDriver } from './driver.ts';
 import createCounters from './simulation.ts';
@@ -18,7 +19,7 @@ const TWO_TICKS_MS = 45;
 async function start(board: AppDeviceOptions['board'], packagePath = import.meta.dirname) {
   const device = await createAppDevice({ name: 'counters', packagePath, board, log: () => {} });
   onTestFinished(() => device.close());
-  await device.start({ changed() {}, wasReset() {}, isResuming: () => false });
+  await device.start(QUIET_HOST);
   return {
     device,
     call: async (tool: string, args = {}) =>

@@ -10,14 +10,14 @@ const handlers: Record<string, (args: never, context: ToolContext) => unknown> =
   device_info: () => driver.describe(),
   read_sensors: async () => ({ sensors: await device.getDeviceSensors() }),
   read_wire_outs: () => driver.readWireOuts(),
-  set_wire_in: (args) => driver.setWireIn(args),
-  activate_trigger: (args) => driver.activateTrigger(args),
+  set_wire_in: driver.setWireIn.bind(driver),
+  activate_trigger: driver.activateTrigger.bind(driver),
   read_triggers: () => driver.readTriggers(),
-  read_register: (args) => driver.readRegister(args),
-  write_register: (args) => driver.writeRegister(args),
-  read_pipe: (args, context) => driver.readPipe(args, context),
-  write_pipe: (args, context) => driver.writePipe(args, context),
-  load_bitstream: (args, context) => driver.loadBitstream(args, context),
+  read_register: driver.readRegister.bind(driver),
+  write_register: driver.writeRegister.bind(driver),
+  read_pipe: driver.readPipe.bind(driver),
+  write_pipe: driver.writePipe.bind(driver),
+  load_bitstream: driver.loadBitstream.bind(driver),
 };
 
 mcp?.useWorkQueue(queue);

@@ -2,6 +2,10 @@ import { createHash } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { BenchgateError } from './errors.js';
 import { LIMITS } from './limits.js';
+import { noteSpent } from './spent-buffers.js';
+
+/** One long flush would hold up the commits of a database on the same disk, and with them every call. */
+const FLUSH_EVERY_BYTES = 8 * 2 ** 20;
 
 export interface Content {
   sha256: string;
@@ -22,6 +26,8 @@ export async function writeHashed(
     const written = file.appendFile(chunk);
     hash.update(chunk);
     await written;
+    noteSpent(chunk);
+    if (flush && bytes % FLUSH_EVERY_BYTES < chunk.length) await file.datasync();
   }
   if (flush) await file.datasync();
   return { sha256: hash.digest('hex'), bytes };

@@ -160,6 +160,7 @@ CREATE TABLE benches (
   deployments jsonb NOT NULL DEFAULT '{}',
   quarantine text,
   draining text,
+  pending_stop text,
   settled_at timestamptz(3) NOT NULL DEFAULT now(),
   last_instance text,
   removed_at timestamptz(3),
@@ -169,7 +170,7 @@ CREATE UNIQUE INDEX ON benches (name) WHERE removed_at IS NULL;
 CREATE INDEX ON benches (revision);
 CREATE TRIGGER mirrored
   BEFORE INSERT OR UPDATE OF name, join_hash, join_expires_at, public_key, catalog, denials, deployments, quarantine,
-    draining, removed_at
+    draining, pending_stop, removed_at
   ON benches
   FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
@@ -199,11 +200,11 @@ CREATE TABLE reservations (
   created_at timestamptz(3) NOT NULL DEFAULT now(),
   starts_at timestamptz(3),
   ends_at timestamptz(3),
+  latest_end timestamptz(3),
   patience_ms double precision,
   idle_ms double precision,
   lapses_at timestamptz(3),
   end_reason text,
-  ended_by text,
   revision bigint NOT NULL DEFAULT 0
 );
 CREATE UNIQUE INDEX ON reservations (user_id, request_id) WHERE request_id IS NOT NULL;

@@ -89,9 +89,14 @@ async function download(route: string, query: object, out?: string): Promise<voi
           throw new BenchgateError('invalid_arguments', `Cannot make ${out}: ${messageOf(error)}.`);
         });
   try {
-    await pipeline(response, file?.createWriteStream({ highWaterMark: 2 ** 20 }) ?? process.stdout, {
-      end: file !== undefined,
-    });
+    const { noteSpent } = await import('#contracts/spent-buffers');
+    await pipeline(
+      response.on('data', noteSpent),
+      file?.createWriteStream({ highWaterMark: 2 ** 20 }) ?? process.stdout,
+      {
+        end: file !== undefined,
+      },
+    );
   } catch (error) {
     if (out !== undefined) await rm(out);
     throw new BenchgateError('unavailable', `The download is incomplete (${messageOf(error)}).`);

@@ -32,7 +32,9 @@ export async function askEdges(action: 'stop' | 'resume', flags: Flags): Promise
     }),
   );
   if (flags.json) console.log(JSON.stringify(answers));
-  process.exit(answers.some(({ failure, handsOn }) => failure ?? (handsOn && action === 'stop')) ? 1 : 0);
+  process.exit(
+    answers.some(({ failure, doubt, handsOn }) => failure ?? doubt ?? (handsOn && action === 'stop')) ? 1 : 0,
+  );
 }
 
 async function edgeFolders({ config, dataDir }: Flags): Promise<string[]> {
@@ -45,11 +47,13 @@ async function edgeFolders({ config, dataDir }: Flags): Promise<string[]> {
   );
 }
 
-function answerText(action: string, { bench, handsOn, failure }: LocalAnswer): string {
+function answerText(action: string, { bench, handsOn, failure, doubt }: LocalAnswer): string {
   if (failure) return `${bench}: FAILED, so outputs may still be on. ${failure}`;
   if (action === 'resume') return `${bench} takes writes again.`;
   const done = handsOn
     ? 'It is held hands-on, so its devices were NOT switched off.'
-    : 'Its safe state has run.';
+    : doubt
+      ? `But ${doubt}`
+      : 'Its safe state has run.';
   return `${bench} is stopped. ${done} Writes are refused until "benchgate edge resume".`;
 }

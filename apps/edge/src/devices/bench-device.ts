@@ -20,12 +20,14 @@ export class BenchDevice {
   adminDeny?: string[];
   /** Whether it may have been written to since it was last made safe. */
   written = false;
+  /** It was away when the safe state needed it. */
+  missedSafeState = false;
   liveState: JsonText = '{}';
   private deployment?: DeploymentStatus;
   private host?: DeviceHost;
   private replacements = 0;
   private tools?: Map<string, ToolDescriptor>;
-  private onReady?: () => void;
+  private readiness = Promise.withResolvers<boolean>();
 
   constructor(
     public driver: Device,
@@ -92,7 +94,7 @@ export class BenchDevice {
   /** Resolves with false when the time is up. */
   async whenReady(waitMs: number): Promise<boolean> {
     if (this.descriptor.state === 'ready') return true;
-    return within(waitMs, new Promise((resolve) => (this.onReady = () => resolve(true))), () => false);
+    return within(waitMs, this.readiness.promise, () => false);
   }
 
   letGo(): Promise<void> {
@@ -104,7 +106,10 @@ export class BenchDevice {
   private describe(): void {
     this.descriptor = { ...narrow(this.driver.descriptor, this.config), deployment: this.deployment };
     this.tools = undefined;
-    if (this.descriptor.state === 'ready') this.onReady?.();
+    if (this.descriptor.state === 'ready') {
+      this.readiness.resolve(true);
+      this.readiness = Promise.withResolvers();
+    }
     this.host?.changed();
   }
 }

@@ -10,7 +10,7 @@ import type { HoldKeeper } from '../hold/hold-keeper.js';
 import { BenchDevice } from './bench-device.js';
 import { createDevice } from './create-device.js';
 
-type Keeper = Pick<HoldKeeper, 'inUse' | 'resuming' | 'deviceWasReset' | 'status'>;
+type Keeper = Pick<HoldKeeper, 'inUse' | 'unsafe' | 'resuming' | 'deviceWasReset' | 'status'>;
 
 /** The devices that this edge serves. */
 export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }> {
@@ -87,7 +87,10 @@ export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }
   async start(keeper: Keeper, folder: string): Promise<void> {
     this.keeper = keeper;
     this.folder = folder;
-    for (const device of this.all) device.written = keeper.inUse;
+    for (const device of this.all) {
+      device.missedSafeState = keeper.unsafe.includes(device.name);
+      device.written = keeper.inUse || device.missedSafeState;
+    }
     await (keeper.status.hold?.handsOn ? this.letGo() : this.takeBack());
   }
 

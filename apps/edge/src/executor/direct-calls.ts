@@ -92,8 +92,17 @@ export class DirectCalls {
   ): Promise<string> {
     this.replays.assertOnTime(call);
     const authority = await this.admission.admit(call.grant);
-    const { id, device, serial, tool } = call;
+    const { id, device, serial, tool, madeAt } = call;
     const args = JSON.parse(call.arguments) as JsonObject;
-    return this.executor.execute(authority, { id, device, serial, tool, args, cancellation, onProgress });
+    return this.executor.execute(authority, {
+      id,
+      device,
+      serial,
+      tool,
+      args,
+      madeAt,
+      cancellation,
+      onProgress,
+    });
   }
 }

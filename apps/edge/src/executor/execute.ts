@@ -18,6 +18,8 @@ export interface DeviceCall extends CallControl {
   serial: string;
   tool: string;
   args: JsonObject;
+  /** On the gateway's clock. */
+  madeAt: number;
 }
 
 /** For the safe state, which no caller's scope, override or hold limits, and which a full journal cannot stop. */
@@ -38,7 +40,7 @@ export class Executor {
       // Anything may have changed while the call waited its turn.
       const tool = this.check(authority, call, device);
       if (authority !== OWN_AUTHORITY) {
-        this.keeper.assertNoSurprise(authority, call.device);
+        this.keeper.assertNoSurprise(authority, call);
         this.journal.start(call.id, tool.risk);
       }
       device.written ||= tool.risk !== 'read-only';
@@ -74,7 +76,7 @@ export class Executor {
     assertInScope(authority, call);
     const tool = device.permittedTool(call.tool);
     assertRiskGranted(authority, tool);
-    this.keeper.assertCurrent(authority, tool.risk);
+    this.keeper.assertCurrent(authority, tool.risk, call.madeAt);
     this.journal.assertWritable();
     return tool;
   }

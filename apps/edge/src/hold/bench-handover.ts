@@ -13,6 +13,7 @@ import type { Refit, RefitTools } from './refit.js';
 
 /** How long a Stop lets a device operation in flight finish. */
 const STOP_GRACE_MS = 2000;
+const STOP_RESTART_MS = 2000;
 /** Long enough for an app that was just killed to start again. */
 const READY_WITHIN_MS = 10_000;
 
@@ -20,8 +21,6 @@ const READY_WITHIN_MS = 10_000;
 export class BenchHandover implements Handover {
   private hurried = Promise.withResolvers<undefined>();
   private isHurried = false;
-  /** Those that this safe state has already waited for in vain. */
-  private readonly absent = new Set<BenchDevice>();
 
   constructor(
     private readonly bench: Bench,
@@ -33,6 +32,10 @@ export class BenchHandover implements Handover {
 
   get hasRefits(): boolean {
     return this.refits.some(({ isDue }) => isDue);
+  }
+
+  get unsafe(): string[] {
+    return this.bench.all.filter(({ written }) => written).map(({ name }) => name);
   }
 
   shutOut({ hurry }: { hurry: boolean }): void {
@@ -71,6 +74,10 @@ export class BenchHandover implements Handover {
     return this.calls.drain().then(() => this.bench.letGo());
   }
 
+  forgetUnsafe(): void {
+    for (const device of this.bench.all) device.written = device.missedSafeState = false;
+  }
+
   /** A step that fails does not stop the others: whatever can be switched off should be. */
   private async runSafeState(cause: string): Promise<string | undefined> {
     const failures = new Map<BenchDevice, string>();
@@ -79,24 +86,48 @@ export class BenchHandover implements Handover {
         failures.set(device, failures.get(device) ?? `${device.name} ${step.tool}: ${messageOf(error)}`);
       });
     };
-    for (const step of this.bench.safeState)
-      await ('waitMs' in step ? sleep(step.waitMs) : run(this.bench.device(step.device), step));
+    const putOff = new Map<BenchDevice, ToolStep[]>();
+    for (const device of this.bench.all) device.missedSafeState = false;
+    for (const step of this.bench.safeState) {
+      if ('waitMs' in step) {
+        await sleep(step.waitMs);
+        continue;
+      }
+      const device = this.bench.device(step.device);
+      if (!putOff.has(device) && (await this.isThereInTime(device))) await run(device, step);
+      else putOff.set(device, [...(putOff.get(device) ?? []), step]);
+    }
     await Promise.all(
       this.bench.all.map(async (device) => {
-        for (const step of device.descriptor.safeState ?? []) await run(device, step);
+        for (const step of [...(putOff.get(device) ?? []), ...(device.descriptor.safeState ?? [])])
+          await run(device, step);
       }),
     );
     await this.calls.drain();
     for (const device of this.bench.all) device.written &&= failures.has(device);
-    this.absent.clear();
     return [...failures.values()].join(' ') || undefined;
+  }
+
+  /** A Stop waits a moment for an app that it has just killed, and not at all for a device that was away. */
+  private async isThereInTime(device: BenchDevice): Promise<boolean> {
+    const restartMs = device.descriptor.state === 'ready' ? STOP_RESTART_MS : 0;
+    await this.calls.drain(device.name);
+    if (device.descriptor.state === 'ready' || !device.written) return true;
+    return Promise.race([
+      this.awaitDevice(device).then(() => true),
+      this.hurried.promise.then(() => sleep(restartMs, false)),
+    ]);
+  }
+
+  private async awaitDevice(device: BenchDevice): Promise<void> {
+    if (!device.missedSafeState) device.missedSafeState = !(await device.whenReady(READY_WITHIN_MS));
   }
 
   private async run(device: BenchDevice, { tool, args }: ToolStep, cause: string): Promise<void> {
     await this.calls.drain(device.name);
     // A board that has been unplugged since before anyone wrote to it has nothing to undo.
     if (!device.written && device.descriptor.state !== 'ready') return;
-    if (!this.absent.has(device) && !(await device.whenReady(READY_WITHIN_MS))) this.absent.add(device);
+    await this.awaitDevice(device);
     const { name, kind, serial, tools } = device.descriptor;
     const risk = tools.find((candidate) => candidate.name === tool)?.risk;
     const action = {
@@ -113,6 +144,7 @@ export class BenchHandover implements Handover {
         serial,
         tool,
         args,
+        madeAt: Infinity,
         cancellation: new Cancellation(),
       }),
     );

@@ -35,6 +35,7 @@ class Rig {
       new Promise<void>((resolve) => setTimeout(resolve, 1000)).then(() => void this.done.push(what));
     this.keeper.start({
       shutOut() {},
+      forgetUnsafe() {},
       makeSafe: () => slowly('safe').then(() => this.failure),
       letGo: () => slowly('let go'),
     });
@@ -51,12 +52,12 @@ class Rig {
   }
 
   stop(untilResumed = false): void {
-    this.keeper.stop({ id: String(Math.random()), by: 'first', reason: '', untilResumed });
+    this.keeper.stop({ id: String(Math.random()), by: 'first', reason: '', untilResumed, at: Date.now() });
   }
 
   admits(holdId: string, generation = this.keeper.status.generation): boolean {
     try {
-      this.keeper.assertCurrent({ generation, hold_id: holdId, sub: holdId } as any, 'write');
+      this.keeper.assertCurrent({ generation, hold_id: holdId, sub: holdId } as any, 'write', Date.now() + 1);
       return true;
     } catch {
       return false;
@@ -122,9 +123,11 @@ it('takes up again a hold that it had ended, and tells the holder once', async (
   await pass(MINUTE + 2000);
   rig.link();
   rig.order('first');
-  const call = () => rig.keeper.assertNoSurprise({ hold_id: 'first' } as any, 'board');
-  expect(call).toThrow(/safe state, because the edge restarted/);
-  expect(call).not.toThrow();
+  const call = (madeAt: number) => () =>
+    rig.keeper.assertNoSurprise({ hold_id: 'first', sub: 'first' } as any, { device: 'any', madeAt });
+  for (const madeAt of [Date.now(), Date.now() - 1])
+    expect(call(madeAt)).toThrow(/safe state, because the edge restarted/);
+  expect(call(Date.now() + 2)).not.toThrow();
 });
 
 it('P5: after a failed safe state nobody follows, even across a restart, until the gateway has it on record', async () => {

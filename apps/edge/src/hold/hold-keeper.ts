@@ -1,12 +1,13 @@
 import { EventEmitter } from 'node:events';
 import { BenchgateError } from '#contracts/errors';
 import type { GrantClaims } from '#contracts/grants';
+import { LIMITS } from '#contracts/limits';
 import type { Hold, HoldStatus, Order, Stop } from '#contracts/link';
 import type { Logger } from '#contracts/log';
 import type { Risk } from '#contracts/tools';
 import type { GatewayClock } from '../link/gateway-clock.js';
 import { isThisBoot, thisBoot } from '../state/boot.js';
-import type { EdgeState, StoredHold } from '../state/edge-state.js';
+import type { EdgeState, StoredHold, Surprise } from '../state/edge-state.js';
 
 const WATCH_EVERY_MS = 100;
 const CLOCK_WAIT_MS = 60_000;
@@ -20,6 +21,10 @@ export interface Handover {
   readonly hasRefits: boolean;
   /** Resolves with what failed, if anything did. While `isFree`, it also carries out the refits. */
   makeSafe(cause: string, isFree: () => boolean): Promise<string | undefined>;
+  /** The devices that the last safe state failed on. */
+  readonly unsafe: string[];
+  /** A hold begins after a failure only once an admin has checked the bench. */
+  forgetUnsafe(): void;
   letGo(): Promise<void>;
 }
 
@@ -53,6 +58,10 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
   /** Whether the devices may have been left in a state that is not safe. */
   get inUse(): boolean {
     return this.stored.hold !== undefined || this.stored.owed !== undefined;
+  }
+
+  get unsafe(): string[] {
+    return this.stored.unsafe ?? [];
   }
 
   /** Whether a device that starts now should leave its hardware as it finds it. */
@@ -98,7 +107,7 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     this.advance();
   }
 
-  stop({ id, by, reason, untilResumed }: Stop): void {
+  stop({ id, by, reason, untilResumed, at }: Stop): void {
     const { generation, hold, stopped, untold, lastStopId } = this.stored;
     if (id === lastStopId) return;
     const cause = `${by} stopped the bench${reason ? ` (${reason})` : ''}`;
@@ -107,6 +116,7 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     this.remember({
       generation: generation + 1,
       lastStopId: id,
+      lastStopAt: at,
       stopped: untilResumed ? cause : stopped,
       // Someone has their hands in the bench, and its devices are not ours to drive.
       owed: hold?.handsOn ? undefined : cause,
@@ -123,36 +133,49 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
 
   deviceWasReset(device: string, reason: string): void {
     const { hold, untold } = this.stored;
-    if (hold) this.remember({ untold: { ...untold, [device]: `${device} lost its state: ${reason}` } });
+    if (hold)
+      this.remember({
+        untold: { ...untold, [device]: { text: `${device} lost its state: ${reason}`, heard: [] } },
+      });
   }
 
   /** Throws unless the grant was made for the bench as it is now. */
-  assertCurrent({ generation, hold_id, sub }: GrantClaims, risk: Risk): void {
-    const { hold, stopped, owed, failure } = this.stored;
+  assertCurrent({ generation, hold_id, sub }: GrantClaims, risk: Risk, madeAt: number): void {
+    const { hold, stopped, owed, failure, lastStopAt = -Infinity } = this.stored;
     if (stopped && risk !== 'read-only')
       throw new BenchgateError('bench_stopped', `${stopped}. Nothing was run.`);
     // A read needs no hold, and may have left just before its own user's first write took one.
     const isFreeRead = hold_id === undefined && risk === 'read-only' && (hold?.user ?? sub) === sub;
     const isHolders = hold !== undefined && hold_id === hold.id && this.clock.now() < hold.endsAt;
     const isOpen = generation === this.stored.generation && !owed && !failure && !hold?.handsOn;
-    if (isOpen && (isHolders || isFreeRead)) return;
+    // A write that the gateway kept waiting has a grant from after the Stop. A clock set back must not bar all.
+    const predatesStop = madeAt <= lastStopAt && lastStopAt < this.clock.now() + LIMITS.callTransitMs;
+    if (isOpen && (isHolders || isFreeRead) && (risk === 'read-only' || !predatesStop)) return;
     throw new BenchgateError(
       'hold_ended',
       'The bench was stopped or changed hands while the call was on its way, so nothing was run. Check get_status before you go on.',
     );
   }
 
-  /** Throws, once, if the holder does not know yet that the device is not as they left it. */
-  assertNoSurprise({ hold_id }: GrantClaims, device: string): void {
+  /** Throws for each call that its user made before hearing that the device is not as they left it. */
+  assertNoSurprise(
+    { hold_id, sub }: GrantClaims,
+    { device, madeAt }: { device: string; madeAt: number },
+  ): void {
+    if (hold_id === undefined) return;
     const { untold } = this.stored;
-    const told = [WHOLE_BENCH, device].filter((key) => Object.hasOwn(untold, key));
-    if (hold_id === undefined || told.length === 0) return;
-    this.remember({
-      untold: Object.fromEntries(Object.entries(untold).filter(([key]) => !told.includes(key))),
-    });
+    const heardAt = ({ heard }: Surprise): number => heard.find(([user]) => user === sub)?.[1] ?? Infinity;
+    const news = Object.entries(untold).filter(
+      ([key, surprise]) => (key === WHOLE_BENCH || key === device) && madeAt < heardAt(surprise),
+    );
+    if (news.length === 0) return;
+    const now = Math.max(Math.floor(this.clock.now()), madeAt + 1);
+    const unheard = news.filter(([, surprise]) => heardAt(surprise) === Infinity);
+    for (const [, { heard }] of unheard) heard.push([sub, now]);
+    if (unheard.length > 0) this.remember({ untold });
     throw new BenchgateError(
       'device_reset',
-      `${told.map((key) => untold[key]).join(' ')} This call was not run. Set up again what you need, then go on.`,
+      `${news.map(([, { text }]) => text).join(' ')} This call was not run. Set up again what you need, then go on.`,
     );
   }
 
@@ -202,14 +225,15 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     if (!ordered || hold || failure || ordered.endsAt <= this.clock.now()) return undefined;
     const untold: StoredHold['untold'] =
       last?.id === ordered.id ? { [WHOLE_BENCH]: madeSafe(last.cause) } : {};
-    const begun = this.promise({ hold: ordered, boot: thisBoot(), untold });
+    const begun = this.promise({ hold: ordered, boot: thisBoot(), untold, unsafe: [] });
+    if (begun) handover.forgetUnsafe();
     return begun && ordered.handsOn ? handover.letGo() : undefined;
   }
 
   private async makeSafe(handover: Handover, cause: string): Promise<void> {
     const failure = await handover.makeSafe(cause, () => this.isFree());
     if (failure) this.log.error(`The bench could not be made safe: ${failure}`);
-    this.remember({ owed: undefined, failure: failure ?? this.stored.failure });
+    this.remember({ owed: undefined, unsafe: handover.unsafe, failure: failure ?? this.stored.failure });
   }
 
   private isFree(): boolean {
@@ -234,6 +258,6 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
   }
 }
 
-function madeSafe(cause: string): string {
-  return `The bench was put in its safe state, because ${cause}.`;
+function madeSafe(cause: string): Surprise {
+  return { text: `The bench was put in its safe state, because ${cause}.`, heard: [] };
 }

@@ -15,6 +15,8 @@ export interface LocalAnswer {
   bench: string;
   handsOn: boolean;
   failure?: string;
+  /** Which devices a Stop has not made safe. */
+  doubt?: string;
 }
 
 /**

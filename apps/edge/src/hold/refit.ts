@@ -50,3 +50,16 @@ export class Restoration implements Refit {
     return failure;
   }
 }
+
+/** Runs the safe state again when a device that missed it is back. */
+export class CatchUp implements Refit {
+  constructor(private readonly device: BenchDevice) {}
+
+  get isDue(): boolean {
+    return this.device.missedSafeState && this.device.descriptor.state === 'ready';
+  }
+
+  async carryOut({ runSafeState }: RefitTools): Promise<undefined> {
+    await runSafeState();
+  }
+}

@@ -1,9 +1,7 @@
 import { sign } from 'node:crypto';
 import { addAbortListener } from 'node:events';
-import { createReadStream } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import type { Writable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { open, rm } from 'node:fs/promises';
+import { WireType } from '@bufbuild/protobuf/wire';
 import { Metadata, status, type ServiceError } from '@grpc/grpc-js';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { writeHashed } from '#contracts/hashed-file';
@@ -12,14 +10,18 @@ import {
   TRANSFER_CHUNK_BYTES,
   TRANSFER_PROOF,
   TransferServiceClient,
+  TransferServiceService,
+  UploadRequest,
   type AnnounceRequest,
   type DownloadResponse,
 } from '#contracts/link';
+import { noteSpent } from '#contracts/spent-buffers';
 import type { Identity } from '../state/edge-state.js';
 import { dial } from './dial.js';
 import type { GatewayClock } from './gateway-clock.js';
 
 const STALLED_AFTER_MS = 30_000;
+const UPLOAD_DATA_FIELD = 2;
 
 /** Bulk data to and from the gateway. A failure is `unavailable` if trying again may help. */
 export class Transfers {
@@ -31,30 +33,41 @@ export class Transfers {
   ) {}
 
   announce(request: AnnounceRequest, signal: AbortSignal): Promise<void> {
-    return this.transfer(signal, (client, proof, watch) =>
-      answerOf((done) => watch(client.announce(request, proof, done))),
+    return this.transfer(
+      signal,
+      (client, proof, watch) =>
+        new Promise((resolve, reject) =>
+          watch(client.announce(request, proof, (error) => (error ? reject(error) : resolve()))),
+        ),
     );
   }
 
+  /** One chunk is under way at a time, and is copied as little as can be: garbage is what slows a transfer. */
   upload(id: string, path: string, signal: AbortSignal): Promise<void> {
-    return this.transfer(signal, (client, proof, watch) =>
-      answerOf((done) => {
-        const call = client.upload(proof, (error) => {
-          call.destroy();
-          done(error);
-        });
-        const onProgress = watch(call);
-        async function* messages(chunks: AsyncIterable<Buffer>) {
-          yield { id, data: Buffer.alloc(0) };
-          for await (const data of chunks) {
-            onProgress();
-            yield { id: '', data };
-          }
-        }
-        const file = createReadStream(path, { highWaterMark: TRANSFER_CHUNK_BYTES });
-        pipeline(file, messages, call as Writable).catch(() => call.cancel());
-      }),
-    );
+    return this.transfer(signal, async (client, proof, watch) => {
+      await using file = await open(path);
+      const { path: method, responseDeserialize } = TransferServiceService.upload;
+      const answer = Promise.withResolvers<undefined>();
+      const call = client.makeClientStreamRequest(
+        method,
+        serializeUpload,
+        responseDeserialize,
+        proof,
+        (error) => (error ? answer.reject(error) : answer.resolve(undefined)),
+      );
+      answer.promise.catch(() => undefined);
+      const onProgress = watch(call);
+      const write = (message: UploadRequest): Promise<unknown> =>
+        Promise.race([new Promise((written) => call.write(message, written)), answer.promise]);
+      const buffer = Buffer.allocUnsafe(TRANSFER_CHUNK_BYTES);
+      await write({ id, data: Buffer.alloc(0) });
+      for (let length; (length = (await file.read(buffer)).bytesRead) > 0; onProgress()) {
+        await write({ id: '', data: buffer.subarray(0, length) });
+        noteSpent(buffer);
+      }
+      call.end();
+      await answer.promise;
+    });
   }
 
   /** Leaves no file unless it has this hash. */
@@ -73,7 +86,6 @@ export class Transfers {
         if (content.sha256 !== sha256)
           throw new BenchgateError('conflict', `What the gateway sent does not have the hash ${sha256}.`);
       } catch (error) {
-        call.cancel();
         await rm(path, { force: true });
         throw error;
       }
@@ -100,6 +112,7 @@ export class Transfers {
       await run((this.client ??= dial(this.identity, TransferServiceClient)), this.proof(), (call) => {
         const cancel = (): void => call.cancel();
         const timer = cleanUp.adopt(setTimeout(cancel, STALLED_AFTER_MS), clearTimeout);
+        cleanUp.defer(cancel);
         cleanUp.use(addAbortListener(signal, cancel));
         return () => timer.refresh();
       });
@@ -123,8 +136,13 @@ export class Transfers {
   }
 }
 
-function answerOf(start: (done: (error: Error | null) => void) => unknown): Promise<void> {
-  return new Promise((resolve, reject) => start((error) => (error ? reject(error) : resolve())));
+/** The generated encoder would copy the data three times. */
+function serializeUpload({ id, data }: UploadRequest): Buffer {
+  const head = UploadRequest.encode({ id, data: Buffer.alloc(0) }).tag(
+    UPLOAD_DATA_FIELD,
+    WireType.LengthDelimited,
+  );
+  return Buffer.concat([head.uint32(data.length).finish(), data]);
 }
 
 export function isPassing(error: unknown): boolean {

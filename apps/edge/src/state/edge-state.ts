@@ -19,6 +19,12 @@ export interface Identity {
   issuer: string;
 }
 
+/** What each user of a hold must hear before their next call. */
+export interface Surprise {
+  text: string;
+  heard: [user: string, at: number][];
+}
+
 export interface StoredHold {
   generation: number;
   hold?: Hold;
@@ -30,10 +36,13 @@ export interface StoredHold {
   /** Why writes are refused until a person resumes. */
   stopped?: string;
   lastStopId?: string;
+  lastStopAt?: number;
+  /** The devices that the last safe state failed on. */
+  unsafe?: string[];
   /** The hold that ended last, which the gateway may still believe in. */
   last?: { id: string; cause: string };
-  /** What the holder must hear before their next call, by device. */
-  untold: Record<string, string>;
+  /** By device. */
+  untold: Record<string, Surprise>;
 }
 
 interface Settings {

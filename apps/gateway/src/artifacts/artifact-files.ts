@@ -6,6 +6,7 @@ import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
 import { assertArtifactSize, writeHashed, type Content } from '#contracts/hashed-file';
 import { TRANSFER_CHUNK_BYTES } from '#contracts/link';
+import { noteSpent } from '#contracts/spent-buffers';
 import { GatewayConfig } from '../config.js';
 
 /** The audit history may be on the same disk. */
@@ -74,6 +75,7 @@ export class ArtifactFiles {
       const { bytesRead } = await file.read(chunk, { position });
       if (bytesRead < chunk.length) throw new Error(`The file of artifact ${sha256} has been cut short`);
       yield chunk;
+      noteSpent(chunk);
     }
   }
 

@@ -47,7 +47,7 @@ export async function contentOf(
     !value.every((item) => item === null || typeof item === 'number')
   )
     return JSON.stringify(value);
-  const numbers = Float64Array.from(value, (item) => item ?? NaN);
+  const numbers = Float64Array.from(value, (item: number | null) => item ?? NaN);
   return {
     channels: ['value'],
     samples: numbers.length,

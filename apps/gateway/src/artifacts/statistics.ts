@@ -40,7 +40,10 @@ export class ChannelStatistics {
   }
 
   add(value: number, sample: number): void {
-    if (!Number.isFinite(value)) return void this.notFinite++;
+    if (!Number.isFinite(value)) {
+      this.notFinite++;
+      return;
+    }
     const offset = value - (this.origin ??= value);
     this.count++;
     this.sum += offset;

@@ -31,6 +31,7 @@ export interface Subject {
 /** One action's place in the history: an intent and later an outcome, or one row if it is refused. */
 export class AuditEntry {
   readonly id: string;
+  readonly at = Date.now();
   private readonly intent: AuditRow;
   private readonly startedAt = performance.now();
   private appended = false;
@@ -42,7 +43,7 @@ export class AuditEntry {
     tool: string,
     args: unknown,
   ) {
-    const at = Date.now();
+    const { at } = this;
     this.id = nextEntryId(at);
     this.intent = {
       id: this.id,

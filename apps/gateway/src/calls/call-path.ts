@@ -55,7 +55,7 @@ export class CallPath {
       assertValidArguments(tool.inputSchema, args);
       const artifacts = artifactArguments(tool.inputSchema, args);
       for (const sha256 of artifacts) await this.artifacts.findStored(caller, { sha256 });
-      const held = await this.holds.hold(caller, target);
+      const held = await this.holds.hold(caller, target, entry.at);
       notice = held.notice;
       const link = this.links.linkTo(bench);
       if (tool.risk === 'dangerous' && caller.credential.danger !== 'allow') {
@@ -105,6 +105,7 @@ async function dispatch(
     serial: device.serial,
     tool: tool.name,
     arguments: JSON.stringify(args),
+    madeAt: entry.at,
   };
   try {
     return resultOf(await link.dispatch(call, { timeoutMs: tool.timeoutMs, artifacts }, control), target);

@@ -2,13 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { DEVICE_STATES } from '#contracts/tools';
 import { VERSION } from '#contracts/version';
+import { safeStepsOf, withoutSafeState } from '#rules/safe-states';
 import { Catalog } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Benches, noSuchBench, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
 import { EdgeHolds } from '../reservations/edge-holds.js';
 import { ReservationBook } from '../reservations/reservation-book.js';
-import { safeStepsOf, withoutSafeState } from '../reservations/safe-states.js';
 import { Timetable } from '../reservations/timetable.js';
 import { operation, type Feature } from './operation.js';
 
@@ -29,6 +29,7 @@ const benchSchema = z.object({
   nextBooking: z.object({ user: z.string(), startsAt: z.date() }).optional(),
   makingSafe: z.boolean().optional(),
   stopped: z.string().optional().describe('Why writes are refused until a person resumes it.'),
+  stopPending: z.boolean().optional().describe('A Stop has not reached it yet.'),
   draining: z.string().optional(),
   labels: z.record(z.string(), z.string()),
   notes: z.string().optional(),
@@ -182,7 +183,7 @@ export class BenchStatus implements Feature {
     };
   }
 
-  private availability({ id, draining }: Bench): Partial<ShownBench> {
+  private availability({ id, draining, pendingStop }: Bench): Partial<ShownBench> {
     const holder = this.book.holderOf(id);
     const booking = this.book.on(id).find((reservation) => reservation !== holder);
     const status = this.edges.lastStatus(id);
@@ -192,6 +193,7 @@ export class BenchStatus implements Feature {
       nextBooking: booking && { user: booking.user, startsAt: new Date(booking.from) },
       makingSafe: status?.busy || undefined,
       stopped: status?.stopped || undefined,
+      stopPending: pendingStop !== null || undefined,
       draining: draining ?? undefined,
     };
   }

@@ -33,6 +33,8 @@ export interface Operation<
   Input extends z.ZodObject = z.ZodObject,
   Output extends z.ZodType = z.ZodType,
 > extends Declaration<Input, Output> {
+  /** The bench for its entry in the history, where the input need not name one. */
+  benchOf?(caller: Caller, input: z.output<Input>): string | undefined;
   run(
     caller: Caller,
     input: z.output<Input>,

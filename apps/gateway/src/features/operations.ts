@@ -37,7 +37,8 @@ export class Operations {
   ): Promise<OperationResult> {
     const entry = this.audit.begin(claimed, operation.name, operation.secretInput ? {} : args);
     const changes = !isReadOnly(operation);
-    if (changes && typeof args.bench === 'string') entry.about({ bench: args.bench.toLowerCase() });
+    if (changes && typeof args.bench === 'string')
+      entry.about({ bench: args.bench.toLowerCase().replace(/\/.*/s, '') });
     try {
       const caller = operation.urgent
         ? this.credentials.current(claimed)
@@ -45,6 +46,8 @@ export class Operations {
       const refusal = operationRefusal(caller, operation);
       if (refusal) throw new BenchgateError('forbidden', `You may not use ${operation.name}: ${refusal}.`);
       const input = validInput(operation, args);
+      const bench = operation.benchOf?.(caller, input);
+      if (bench !== undefined) entry.about({ bench });
       if (operation.urgent) entry.appendIntent();
       else if (changes || asTool) await entry.commitIntent();
       const value = operation.output.parse(await operation.run(caller, input, entry, upload));

@@ -37,8 +37,11 @@ export class ReservationAdmin implements Feature {
             'not_found',
             id ? `There is no live reservation ${id}.` : `Nobody holds ${bench}.`,
           );
-        const by = caller.user.name;
-        await this.amendments.end(reservation, { reason: `${by} released it by force (${reason})`, by });
+        await this.amendments.end(
+          caller,
+          reservation,
+          `${caller.user.name} released it by force (${reason})`,
+        );
         return this.reservations.outcome(caller, reservation.id);
       },
     }),

@@ -29,7 +29,7 @@ export const requestSchema = z.strictObject({
   start: timeSchema
     .optional()
     .describe('Book a slot from this time, which needs its zone. Default: now, or as soon as possible.'),
-  until: timeSchema.optional().describe('The end of that slot, in place of "minutes".'),
+  until: timeSchema.optional().describe('The end, in place of "minutes".'),
   priority: z.enum(PRIORITIES).optional().describe('In the queue. Only an admin gets "high".'),
   idle_minutes: minutesSchema.optional().describe('End it early after this long without a call.'),
   patience_minutes: z

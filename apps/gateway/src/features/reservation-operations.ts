@@ -141,19 +141,15 @@ export class ReservationOperations implements Feature {
     operation({
       name: 'release_bench',
       description:
-        "End your hold, booking or place in the queue. A held bench's jobs are stopped, and its safe state runs.",
+        "End your hold, or by its id or bench your place in the queue, or by its id a booking. All its benches go. A held bench's jobs are stopped, and its safe state runs.",
       permission: 'writer',
       route: 'POST /reservations/release',
       tool: true,
       basic: true,
       input: whichSchema,
       output: reservationSchema,
-      run: (caller, which) => {
-        const by = caller.user.name;
-        return this.amend(caller, which, (reservation) =>
-          this.amendments.end(reservation, { reason: `${by} released it`, by }),
-        );
-      },
+      run: (caller, which) =>
+        this.amend(caller, which, (reservation) => this.amendments.release(caller, reservation, which)),
     }),
   ];
 
@@ -215,7 +211,7 @@ export class ReservationOperations implements Feature {
   ): Promise<ShownReservation> {
     const reservation = await this.amendments.pick(caller, which);
     await change(reservation);
-    return this.outcome(caller, reservation.id);
+    return this.outcome(caller, reservation.id, reservation.kind !== 'command');
   }
 
   private async commandToken(
@@ -254,7 +250,9 @@ export class ReservationOperations implements Feature {
       .keys()
       .flatMap((id) => [this.book.withId(id)].filter((found) => found !== undefined))
       .toArray();
-    for (const reservation of queued) if (reservation.kind !== 'command') this.attend(caller, reservation);
+    // Looking is no use of a bench that has an idle limit.
+    for (const reservation of [...queued, ...placed.filter(({ idleMs }) => idleMs === null)])
+      if (reservation.kind !== 'command') this.attend(caller, reservation);
     const fitting = [...placed, ...queued].filter(
       (reservation) =>
         (user ?? reservation.user) === reservation.user &&

@@ -109,7 +109,9 @@ export class ReservationView {
     const outOfService = this.edges.outOfService(bench);
     if (outOfService) return `${bench.name} ${outOfService}`;
     const holder = this.book.holderOf(bench.id);
-    if (holder && holder.id !== waiting.id) return heldText(bench, holder);
+    const isOwn = holder?.kind === 'automatic' && holder.userId === waiting.userId;
+    if (holder && holder.id !== waiting.id)
+      return heldText(bench, holder) + (isOwn ? ', which you can end with "benchgate release"' : '');
     if (!this.edges.settled(bench.id)) return `${bench.name} is being made safe`;
     const [booking] = this.book.on(bench.id);
     if (holder || !booking || booking.from >= Date.now() + waiting.durationMs) return undefined;

@@ -1,13 +1,17 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import type { BenchCatalog } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
-import type { HoldStatus } from '#contracts/link';
+import type { HoldStatus, Stop } from '#contracts/link';
 import { recordedText } from '#contracts/recorded-text';
+import { leftAsItWas } from '#rules/safe-states';
+import { AuditLog } from '../audit/audit-log.js';
 import { Catalog } from '../catalog/catalog.js';
 import type { Caller } from '../identity/caller.js';
 import { Benches, type Bench } from '../links/benches.js';
-import { Holds } from '../reservations/holds.js';
-import { withoutSafeState } from '../reservations/safe-states.js';
+import { Links } from '../links/links.js';
+import { ReservationBook } from '../reservations/reservation-book.js';
+import { admits } from '../reservations/reservation.js';
 import { Stops } from '../reservations/stops.js';
 import { Wishes } from '../reservations/wishes.js';
 import { operation, type Feature } from './operation.js';
@@ -28,7 +32,7 @@ export class StopOperations implements Feature {
       urgent: true,
       // Not strict: a stray argument is no reason to leave the power on.
       input: z.object({
-        bench: z.string().nullish().describe("The bench's name. Default: the one that you are using."),
+        bench: z.string().nullish().describe("The bench's name. Default: all that you hold."),
         reason: z.string().optional().catch(undefined).describe('Shown to its holder.'),
         until_resumed: z
           .boolean()
@@ -36,24 +40,35 @@ export class StopOperations implements Feature {
           .catch(true)
           .describe('Refuse writes until a person resumes it. Default: only if a person has signed in.'),
       }),
-      output: z.object({ bench: z.string(), safe: z.boolean(), untilResumed: z.boolean(), next: z.string() }),
-      run: async (caller, { bench: name, reason = '', until_resumed }, entry) => {
-        const bench = name ? this.wishes.operable(caller, name) : this.benchInUse(caller);
-        const status = await this.stops.stop(bench, {
-          id: entry.id,
+      output: z.object({
+        bench: z.string(),
+        benches: z.array(z.string()),
+        safe: z.boolean(),
+        untilResumed: z.boolean(),
+        next: z.string(),
+      }),
+      benchOf: (caller, { bench }) => this.meant(caller, bench)[0].name,
+      run: async (caller, { bench: name, reason = '', until_resumed }, { id, at }) => {
+        const benches = this.meant(caller, name);
+        const untilResumed = caller.credential.session || until_resumed === true;
+        const stop = {
+          id,
+          at,
           by: caller.user.name,
           reason: recordedText(reason, REASON_CHARACTERS),
-          untilResumed: caller.credential.session || until_resumed === true,
-        });
-        const doubt = doubtAbout(bench, status);
-        const resuming =
-          status.stopped &&
-          ` Writes are refused until a person runs "benchgate resume ${bench.name} --sign-in NAME".`;
+          untilResumed,
+        };
+        for (const other of benches.slice(1))
+          this.audit.note(caller, 'stop_bench', { bench: other.name, args: { reason, with: id } });
+        const results = await Promise.all(benches.map((bench) => this.stop(bench, stop)));
+        const next = results.map(({ text }) => text).join(' ');
+        if (results.some(({ status }) => !status)) throw new BenchgateError('bench_offline', next);
         return {
-          bench: bench.name,
-          safe: !doubt,
-          untilResumed: resuming !== '',
-          next: `${doubt ?? `${bench.name} is in its safe state.`}${resuming}`,
+          bench: benches[0].name,
+          benches: benches.map((bench) => bench.name),
+          safe: results.every(({ safe }) => safe),
+          untilResumed: results.some(({ status }) => status?.stopped),
+          next,
         };
       },
     }),
@@ -75,18 +90,41 @@ export class StopOperations implements Feature {
   constructor(
     private readonly stops: Stops,
     private readonly wishes: Wishes,
-    private readonly holds: Holds,
+    private readonly book: ReservationBook,
+    private readonly links: Links,
+    private readonly audit: AuditLog,
     private readonly benches: Benches,
     private readonly catalog: Catalog,
   ) {}
 
-  private benchInUse(caller: Caller): Bench {
-    const operable = this.benches.all().filter((bench) => this.catalog.mayOperate(caller, bench));
-    const chosen = operable.filter((bench) => this.holds.isChosen(caller, bench));
-    const choices = chosen.length > 0 ? chosen : operable;
-    const [only, another] = choices;
-    if (only && !another) return only;
-    const names = choices.slice(0, 20).map(({ name }) => name);
+  private async stop(
+    bench: Bench,
+    stop: Stop,
+  ): Promise<{ status?: HoldStatus; safe: boolean; text: string }> {
+    const { id, name } = bench;
+    const status = await this.stops.stop(bench, stop);
+    if (!status)
+      return {
+        safe: false,
+        text: `${name} does not answer, so IT IS NOT STOPPED. At its PC, run "benchgate edge stop". The gateway will also stop it as soon as it links.`,
+      };
+    const doubt = doubtAbout(name, this.links.anyPresence(id)?.catalog ?? bench, status);
+    const resuming =
+      status.stopped && ` Writes are refused until a person runs "benchgate resume ${name} --sign-in NAME".`;
+    return { status, safe: !doubt, text: `${doubt ?? `${name} is in its safe state.`}${resuming}` };
+  }
+
+  /** Without a name: all that the user is at work on, with any of their tokens, or else the only one. */
+  private meant(caller: Caller, name?: string | null): [Bench, ...Bench[]] {
+    if (name) return [this.wishes.operable(caller, name)];
+    const choices = this.benches.all().filter((bench) => this.catalog.mayOperate(caller, bench));
+    const inUse = choices.filter(({ id }) => {
+      const active = this.book.activeOn(id);
+      return active !== undefined && (active.userId === caller.user.id || admits(active, caller));
+    });
+    const [first, ...others] = inUse.length > 0 || choices.length > 1 ? inUse : choices;
+    if (first) return [first, ...others];
+    const names = choices.slice(0, 20).map((bench) => bench.name);
     throw new BenchgateError(
       'ambiguous_target',
       `NOTHING WAS STOPPED. Set "bench" to one of: ${names.join(', ')}.`,
@@ -94,13 +132,15 @@ export class StopOperations implements Feature {
   }
 }
 
-function doubtAbout(bench: Bench, { failure, busy, hold }: HoldStatus): string | undefined {
-  if (failure) return `The safe state FAILED, so outputs may still be on: ${failure}`;
+function doubtAbout(
+  name: string,
+  catalog: BenchCatalog,
+  { failure, busy, hold }: HoldStatus,
+): string | undefined {
+  if (failure) return `The safe state of ${name} FAILED, so outputs may still be on: ${failure}`;
   if (hold?.handsOn)
-    return `${hold.user} has ${bench.name} hands-on, so its devices could not be switched off from here.`;
-  if (busy) return `Calls to ${bench.name} are stopped, and its safe state is still running.`;
-  const unsafe = withoutSafeState(bench);
-  return unsafe.length > 0
-    ? `Calls to ${bench.name} are stopped, but ${unsafe.join(', ')} has no safe state and is as it was.`
-    : undefined;
+    return `${hold.user} has ${name} hands-on, so its devices could not be switched off from here.`;
+  if (busy) return `Calls to ${name} are stopped, and its safe state is still running.`;
+  const left = leftAsItWas(catalog);
+  return left && `Calls to ${name} are stopped, but ${left}`;
 }

@@ -10,6 +10,7 @@ import {
   type Overrides,
 } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
+import type { Stop } from '#contracts/link';
 import { patternsSchema } from '#contracts/names';
 import { AuditLog } from '../audit/audit-log.js';
 import { EventBus } from '../events/event-bus.js';
@@ -98,6 +99,10 @@ export class Benches {
 
   clearQuarantine(name: string): Promise<void> {
     return this.update(this.named(name).id, { quarantine: null });
+  }
+
+  setPendingStop(id: string, stop: Stop | null): Promise<void> {
+    return this.update(id, { pendingStop: stop && JSON.stringify(stop) });
   }
 
   /** `null` puts the bench back in service. */

@@ -30,6 +30,8 @@ export interface Presence {
   since: Date;
   /** The catalogue that the edge sent on this link is stored. */
   published: boolean;
+  /** The newest, stored or not. */
+  catalog?: BenchCatalog;
 }
 
 /** Which benches are linked to this gateway, one link each. */
@@ -174,7 +176,7 @@ export class Links {
     };
     presence.link.on('ping', () => void store());
     presence.link.on('catalog', (catalog) => {
-      unstored = catalogSchema.parse(JSON.parse(catalog));
+      unstored = presence.catalog = catalogSchema.parse(JSON.parse(catalog));
       void store();
     });
   }

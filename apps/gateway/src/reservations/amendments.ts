@@ -7,7 +7,9 @@ import { coversBench } from '../identity/scope.js';
 import { userNamed } from '../identity/users.js';
 import { Benches } from '../links/benches.js';
 import { Links } from '../links/links.js';
+import { Announcer } from './announcer.js';
 import { EdgeHolds } from './edge-holds.js';
+import { Holds } from './holds.js';
 import { endReservation, ReservationBook, setEnd } from './reservation-book.js';
 import { belongsTo, benchIdsOf, MINUTE_MS, type Reservation } from './reservation.js';
 import { Timetable } from './timetable.js';
@@ -15,7 +17,7 @@ import { when, wholeMinutes } from './wording.js';
 
 const STORED_WITHIN_MS = 5000;
 
-/** One of the caller's reservations. With nothing given, the only one that is active or queued. */
+/** One of the caller's reservations. With nothing given, the only one that is active. */
 export interface Which {
   id?: string;
   bench?: string;
@@ -31,6 +33,8 @@ export class Amendments {
     private readonly edges: EdgeHolds,
     private readonly benches: Benches,
     private readonly links: Links,
+    private readonly holds: Holds,
+    private readonly announcer: Announcer,
   ) {}
 
   /** By its id, a user also reaches the reservation of one of their commands. */
@@ -61,12 +65,12 @@ export class Amendments {
       .all()
       .filter((reservation) => this.isOwn(caller, reservation) && fits(reservation))
       .toArray();
-    // Never a booking or another command's: a release that is repeated must not take those too.
+    // Never a booking, another command's, or a place in the queue unless it is named: a release that is repeated must not take those too.
     const present = own.filter(
       (reservation) => reservation.state !== 'booked' && belongsTo(reservation, caller),
     );
     const active = present.filter(({ state }) => state === 'active');
-    const [only, another] = active.length > 0 ? active : present;
+    const [only, another] = active.length > 0 || (bench ?? labels) === undefined ? active : present;
     if (only && !another) return only;
     const ids = own.slice(0, 10).map((reservation) => `${reservation.id} (${reservation.state})`);
     const choices = ids.length > 0 ? ` Give "id" for one of: ${ids.join(', ')}.` : '';
@@ -74,7 +78,7 @@ export class Amendments {
       ? new BenchgateError('ambiguous_target', `Several of your reservations fit.${choices}`)
       : new BenchgateError(
           'not_found',
-          `You neither hold nor wait for ${bench ?? 'such a bench'}.${choices}`,
+          `${(bench ?? labels) === undefined ? 'You hold no bench' : `You neither hold nor wait for ${bench ?? 'such a bench'}`}.${choices}`,
         );
   }
 
@@ -91,8 +95,9 @@ export class Amendments {
           `It already ends later, at ${when(reservation.until)}.`,
         );
       const automatic = reservation.kind === 'automatic';
+      // Those who are waiting asked before it was a reservation.
       const explicit = automatic
-        ? { ...reservation, kind: 'explicit' as const, from: Date.now() }
+        ? { ...reservation, kind: 'explicit' as const, from: Date.now(), createdAt: new Date() }
         : reservation;
       for (const limit of [reservation, explicit].map((each) => this.timetable.limitOf(each))) {
         if (end <= Math.max(limit.until, reservation.until)) continue;
@@ -106,7 +111,7 @@ export class Amendments {
         for (const bench of this.benches.withIds(benchIdsOf(reservation))) this.links.linkTo(bench);
       await transaction.reservation.update({
         where: { id },
-        data: { endsAt: new Date(end), kind: explicit.kind },
+        data: { endsAt: new Date(end), kind: explicit.kind, createdAt: explicit.createdAt },
       });
       return reservation;
     });
@@ -134,12 +139,26 @@ export class Amendments {
     });
   }
 
+  async release(caller: Caller, reservation: Reservation, { id, bench }: Which): Promise<void> {
+    const benches = this.benches.withIds(benchIdsOf(reservation));
+    if (id === undefined && bench !== undefined && benches.length > 1)
+      throw new BenchgateError(
+        'ambiguous_target',
+        `Reservation ${reservation.id} has ${benches.map(({ name }) => name).join(' and ')}, and ends as a whole. To release them all, give its "id".`,
+      );
+    await this.end(caller, reservation, `${caller.user.name} released it`);
+  }
+
   /** Ending one that has ended changes nothing. */
-  end({ id }: Reservation, how: { reason: string; by: string }): Promise<void> {
-    return this.book.change(async (transaction) => {
+  async end(caller: Caller, { id }: Reservation, reason: string): Promise<void> {
+    const ended = await this.book.change(async (transaction) => {
       const reservation = this.book.withId(id);
-      if (reservation) await endReservation(transaction, reservation, how);
+      if (reservation) await endReservation(transaction, reservation, { reason });
+      return reservation;
     });
+    if (!ended) return;
+    this.holds.releasedBy(caller, ended);
+    this.announcer.ended(ended, reason);
   }
 
   private stillLive(id: string): Reservation {

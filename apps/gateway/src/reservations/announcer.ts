@@ -54,16 +54,26 @@ export class Announcer {
     this.note('end_reservation', reservation, `It ended because ${reason}.`);
   }
 
+  shortened(reservation: Reservation, until: number, reason: string): void {
+    this.note(
+      'shorten_reservation',
+      reservation,
+      `It now ends at ${new Date(until).toISOString()}, because ${reason}.`,
+    );
+  }
+
   warnOfEndings(): void {
     const now = Date.now();
     for (const id of this.warned.keys()) if (!this.book.withId(id)) this.warned.delete(id);
     for (const reservation of this.book.all()) {
-      const { id, state, kind, user, idleMs } = reservation;
+      const { id, state, kind, user, idleMs, patienceMs } = reservation;
       if (state !== 'active') continue;
-      const idleEnd =
-        idleMs === null || kind === 'command' ? Infinity : this.attendance.lapsesAt(reservation);
+      const idleEnd = kind === 'command' ? Infinity : this.attendance.lapsesAt(reservation);
       const until = Math.min(reservation.until, idleEnd);
-      const warningMs = Math.min(this.warningMs(reservation), (idleMs ?? Infinity) / 3);
+      const warningMs = Math.min(
+        this.warningMs(reservation),
+        until === idleEnd ? Number(idleMs ?? patienceMs) / 3 : Infinity,
+      );
       if (until - now > warningMs || until <= now || this.warned.get(id) === until) continue;
       this.warned.set(id, until);
       const benches = this.benches.withIds(benchIdsOf(reservation));

@@ -36,7 +36,9 @@ export class Attendance {
     this.heardAt = Date.now();
   }
 
-  lapsesAt({ id, lapsesAt, patienceMs, idleMs }: Reservation): number {
+  lapsesAt({ id, state, handsOn, lapsesAt, patienceMs, idleMs }: Reservation): number {
+    // A person with their hands in the bench cannot call, and must not have it switched on under them.
+    if (state === 'active' && handsOn) return Infinity;
     const latest = this.unstored.has(id) ? this.unstored.get(id) : lapsesAt;
     return latest ? Math.max(latest.getTime(), this.hearingSince + Number(idleMs ?? patienceMs)) : Infinity;
   }

@@ -54,12 +54,9 @@ export class EdgeHolds {
     return id === orders.hold.id && endsAt === orders.hold.endsAt ? status : undefined;
   }
 
-  /** Resolves early if the bench goes offline or is quarantined. */
+  /** Resolves early if the bench goes offline. */
   async whenSettled(benchId: string, waitMs: number): Promise<HoldStatus | undefined> {
-    const isOver = (): boolean =>
-      this.settled(benchId) !== undefined ||
-      !this.links.anyPresence(benchId) ||
-      this.benches.withId(benchId)?.quarantine !== null;
+    const isOver = (): boolean => this.settled(benchId) !== undefined || !this.links.anyPresence(benchId);
     await this.events.until(isOver, waitMs);
     return this.settled(benchId);
   }
@@ -89,7 +86,11 @@ export class EdgeHolds {
 
   /** Nobody has it, and its edge has confirmed that it is safe (P5). */
   isClean(bench: Bench): boolean {
-    return !this.outOfService(bench) && !this.book.activeOn(bench.id) && this.settled(bench.id) !== undefined;
+    return !this.outOfService(bench) && this.isIdle(bench.id);
+  }
+
+  isIdle(benchId: string): boolean {
+    return !this.book.activeOn(benchId) && this.settled(benchId) !== undefined;
   }
 
   private wantedOn(benchId: string): Hold {

@@ -19,12 +19,20 @@ import { Scheduler } from './scheduler.js';
 import { benchReserved, endingText, heldText, when } from './wording.js';
 
 const HANDOVER_WAIT_MS = 30_000;
-const KEEP_LONGER =
-  'To keep it longer, call reserve_bench or extend_reservation with "minutes"; when done, release_bench.';
+const KEEP_LONGER = 'To keep it longer, call extend_reservation with "minutes"; when done, release_bench.';
 
 export interface Held extends Fence {
   /** What the caller should know about the hold, beside the call's result. */
   notice?: string;
+}
+
+/** A token's last call to a bench. */
+interface LastUse {
+  holdId: string;
+  reservationId: string;
+  at: number;
+  /** Once the token has been told that this hold ended: when, and what. */
+  told?: { at: number; error: BenchgateError };
 }
 
 interface Attempt {
@@ -32,6 +40,7 @@ interface Attempt {
   target: Target;
   /** How long the call may run, if that is long enough for it to become a job. */
   jobMs: number;
+  madeAt: number;
   giveUpAt: number;
   took?: boolean;
   renewed?: boolean;
@@ -43,7 +52,7 @@ interface Attempt {
 export class Holds {
   /** Changes that calls to a bench are waiting for. Sharing them keeps those calls in order. */
   private readonly pending = new Map<string, Promise<unknown>>();
-  private readonly lastUses = new LRUCache<string, { holdId: string; reservationId: string; at: number }>({
+  private readonly lastUses = new LRUCache<string, LastUse>({
     max: 50_000,
   });
 
@@ -73,10 +82,10 @@ export class Holds {
   }
 
   /** Resolves once the edge has stored a hold that admits the caller. A read on a free bench needs none. */
-  async hold(caller: Caller, target: Target): Promise<Held> {
+  async hold(caller: Caller, target: Target, madeAt: number): Promise<Held> {
     const { timeoutMs } = target.tool;
     const jobMs = timeoutMs > this.config.settings.BENCHGATE_JOB_AFTER_MS ? timeoutMs : 0;
-    const attempt = { caller, target, jobMs, giveUpAt: Date.now() + HANDOVER_WAIT_MS };
+    const attempt = { caller, target, jobMs, madeAt, giveUpAt: Date.now() + HANDOVER_WAIT_MS };
     const benchId = target.bench.id;
     for (;;) {
       const pending = this.pending.get(benchId);
@@ -97,6 +106,14 @@ export class Holds {
       } finally {
         if (!pending) this.pending.delete(benchId);
       }
+    }
+  }
+
+  /** The token that released a hold needs no telling. Its user's others do. */
+  releasedBy({ credential }: Caller, { holds }: Reservation): void {
+    for (const { id, benchId } of holds) {
+      const key = `${credential.id} ${benchId}`;
+      if (this.lastUses.get(key)?.holdId === id) this.lastUses.delete(key);
     }
   }
 
@@ -129,9 +146,10 @@ export class Holds {
     if (holder?.state === 'booked') return this.begin(holder, bench);
 
     const hold = holder && holdOn(holder, bench.id);
-    const key = `${caller.user.id} ${bench.id}`;
+    const key = `${caller.credential.id} ${bench.id}`;
     const lastUse = this.lastUses.get(key);
-    if (lastUse && lastUse.holdId !== hold?.id) return this.tellOfEnd(attempt, key, lastUse);
+    if (lastUse?.told && attempt.madeAt < lastUse.told.at) throw lastUse.told.error;
+    if (lastUse && !lastUse.told && lastUse.holdId !== hold?.id) return this.tellOfEnd(attempt, key, lastUse);
     if (!holder || !hold)
       return writes ? this.take(attempt, bench) : { generation: status.generation, notice: attempt.earlier };
     if (!hold.namedBy.includes(caller.credential.id)) return this.name(holder, hold, caller.credential.id);
@@ -141,7 +159,7 @@ export class Holds {
       return this.automatic.renew(holder, jobMs).then(() => (attempt.renewed = true));
     assertCovers({ until: holder.until, because: 'extend_reservation can move that' }, now + jobMs);
     if (holder.kind !== 'command') this.attendance.seen(holder);
-    if (lastUse) lastUse.at = now;
+    if (lastUse?.holdId === hold.id) lastUse.at = now;
     else this.lastUses.set(key, { holdId: hold.id, reservationId: holder.id, at: now });
     const notice = this.notice(attempt, holder, bench, typeof limit === 'object' ? limit.because : undefined);
     return { generation: status.generation, holdId: hold.id, notice };
@@ -198,27 +216,20 @@ export class Holds {
   }
 
   /** Someone who was at work when their hold ended must not carry on as if the bench were as they left it. */
-  private async tellOfEnd(
-    attempt: Attempt,
-    key: string,
-    lastUse: { reservationId: string; at: number },
-  ): Promise<void> {
+  private async tellOfEnd(attempt: Attempt, key: string, lastUse: LastUse): Promise<void> {
     const ended = await this.book.find(lastUse.reservationId);
     this.lastUses.delete(key);
-    const { user, credential } = attempt.caller;
-    if (
-      ended?.state !== 'ended' ||
-      ended.endedBy === user.name ||
-      ended.kind === 'command' ||
-      credential.reservationId
-    )
+    if (ended?.state !== 'ended' || ended.kind === 'command' || attempt.caller.credential.reservationId)
       return;
     attempt.earlier = `The hold under which you last used ${attempt.target.bench.name} ended at ${when(ended.until)} because ${String(ended.endReason)}, and the bench was put in its safe state.`;
-    if (Date.now() - lastUse.at < this.config.settings.BENCHGATE_HOLD_IDLE_MS)
-      throw new BenchgateError(
-        'device_reset',
-        `${attempt.earlier} This call was not run. Set up again what you need, then go on.`,
-      );
+    if (Date.now() - lastUse.at >= this.config.settings.BENCHGATE_HOLD_IDLE_MS) return;
+    const error = new BenchgateError(
+      'device_reset',
+      `${attempt.earlier} This call was not run. Set up again what you need, then go on.`,
+    );
+    // Calls that were made beside this one know no better.
+    this.lastUses.set(key, { ...lastUse, told: { at: Math.max(Date.now(), attempt.madeAt + 1), error } });
+    throw error;
   }
 }
 

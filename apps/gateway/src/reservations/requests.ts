@@ -14,6 +14,12 @@ import { Timetable } from './timetable.js';
 import { Wishes, type Request, type Wish } from './wishes.js';
 import { heldText, when } from './wording.js';
 
+interface Displaced {
+  reservation: Reservation;
+  /** Its new end, unless it is cancelled. */
+  until?: number;
+}
+
 /** Makes reservations: a place in the queue, which may be granted at once, or a booking. */
 @Injectable()
 export class Requests {
@@ -35,20 +41,45 @@ export class Requests {
     const wish = this.wishes.read(caller, kind, request);
     // All that a command's token covers, its command already holds.
     if (caller.credential.reservationId) return caller.credential.reservationId;
-    const cancelled: Reservation[] = [];
+    const id = await this.scheduler.withoutGrantsTo(
+      kind === 'explicit' && this.automaticHoldsOf(wish.userId).length > 0 ? wish.userId : undefined,
+      async () => {
+        const made = await this.make(caller, wish, request);
+        if (kind === 'explicit') await this.takeOverOwnHolds(made);
+        return made;
+      },
+    );
+    await this.scheduler.sweep();
+    return id;
+  }
+
+  private async make(caller: Caller, wish: Wish, request: Request & { displace?: boolean }): Promise<string> {
+    const { kind } = wish;
+    const displaced: Displaced[] = [];
     const id = await this.book.change(async (transaction) => {
       const earlier = await this.repeated(transaction, wish);
       if (earlier) return earlier;
       this.assertRoom(wish);
       const asked = request.start ?? (kind === 'maintenance' ? new Date() : undefined);
       if (!asked) return this.enqueue(transaction, caller, wish);
-      const span = { from: this.wishes.startOf(asked), until: asked.getTime() + wish.durationMs };
-      return this.bookSlot(transaction, caller, wish, span, request.displace ? cancelled : undefined);
+      const span = {
+        from: this.wishes.startOf(asked),
+        until: request.until?.getTime() ?? asked.getTime() + wish.durationMs,
+      };
+      return this.bookSlot(transaction, caller, wish, span, request.displace ? displaced : undefined);
     });
-    for (const reservation of cancelled) this.announcer.ended(reservation, displaced(wish));
-    if (kind === 'explicit') await this.takeOverOwnHolds(id);
-    await this.scheduler.sweep();
+    for (const { reservation, until } of displaced) {
+      if (until === undefined) this.announcer.ended(reservation, displacing(wish));
+      else this.announcer.shortened(reservation, until, displacing(wish));
+    }
     return id;
+  }
+
+  private automaticHoldsOf(user: string): Reservation[] {
+    return this.book
+      .all()
+      .filter(({ kind, userId, until }) => kind === 'automatic' && userId === user && until > Date.now())
+      .toArray();
   }
 
   /** Without an id of the caller's choosing, the same wish counts as the same request while it is live. */
@@ -103,15 +134,7 @@ export class Requests {
   /** A user's automatic holds become part of the reservation that they ask for, and nothing is switched off. */
   private async takeOverOwnHolds(id: string): Promise<void> {
     const ownHolds = (reservation: Reservation | undefined): Reservation[] =>
-      reservation?.state === 'queued'
-        ? this.book
-            .all()
-            .filter(
-              ({ kind, userId, until }) =>
-                kind === 'automatic' && userId === reservation.userId && until > Date.now(),
-            )
-            .toArray()
-        : [];
+      reservation?.state === 'queued' ? this.automaticHoldsOf(reservation.userId) : [];
     if (ownHolds(this.book.withId(id)).length === 0) return;
     const started = await this.book.change(async (transaction) => {
       const reservation = this.book.withId(id);
@@ -120,7 +143,7 @@ export class Requests {
       const placement = placements.get(id);
       if (!reservation || placement?.from !== at) return undefined;
       const holds = [];
-      let until = at + reservation.durationMs;
+      let until = at + placement.waiter.durationMs;
       for (const benchId of placement.benchIds) {
         const automatic = own.find((candidate) => holdOn(candidate, benchId));
         const hold = automatic && holdOn(automatic, benchId);
@@ -135,7 +158,6 @@ export class Requests {
           until = Math.max(until, Math.min(automatic.until, this.timetable.limitOf(automatic).until));
         await endReservation(transaction, automatic, {
           reason: `reservation ${id} took it over`,
-          by: automatic.user,
           at,
         });
       }
@@ -151,12 +173,12 @@ export class Requests {
     caller: Caller,
     wish: Wish,
     span: Span,
-    cancelled?: Reservation[],
+    displaced?: Displaced[],
   ): Promise<string> {
     if (span.until <= span.from) throw new BenchgateError('invalid_arguments', 'The slot is in the past.');
     const candidates = this.wishes.candidates(caller, wish);
     const obstacles = new Map(
-      candidates.map((bench) => [bench, cancelled ? undefined : this.obstacle(bench, wish, span)]),
+      candidates.map((bench) => [bench, displaced ? undefined : this.obstacle(bench, wish, span)]),
     );
     const chosen = candidates
       .filter((bench) => !obstacles.get(bench))
@@ -176,12 +198,12 @@ export class Requests {
       const keepsAPart = other.from < span.from;
       const cut = {
         endsAt: new Date(span.from),
-        endReason: wish.kind === 'maintenance' ? displaced(wish) : undefined,
+        endReason: displacing(wish),
       };
       await (keepsAPart
         ? transaction.reservation.update({ where: { id: other.id }, data: cut })
-        : endReservation(transaction, other, { reason: displaced(wish) }));
-      if (!keepsAPart) cancelled?.push(other);
+        : endReservation(transaction, other, { reason: displacing(wish) }));
+      displaced?.push({ reservation: other, until: keepsAPart ? span.from : undefined });
     }
     const holds = chosen.map(({ id }) => newHold(id, wish.tokenId));
     const times = { startsAt: new Date(span.from), endsAt: new Date(span.until) };
@@ -192,12 +214,17 @@ export class Requests {
     return this.book.on(id).filter((other) => other.from < until && from < other.until);
   }
 
-  /** The user's own automatic hold gives way. Whoever is next in the queue does not, or booking would jump it. */
+  /** The user's own automatic hold gives way, unless it is at work. Whoever is next in the queue does not, or booking would jump it. */
   private obstacle(bench: Bench, wish: Wish, span: Span): string | undefined {
     const other = this.overlapping(bench, span).find(
       ({ kind, userId }) => kind !== 'automatic' || userId !== wish.userId,
     );
     if (other) return heldText(bench, other);
+    const [own] = this.overlapping(bench, span);
+    const isAtWork =
+      this.edges.hasCallsRunning(bench.id) || (wish.kind === 'explicit' && span.from <= Date.now());
+    if (own && isAtWork)
+      return `your own hold on ${bench.name} would be cut off and its safe state run; without "start", it becomes the reservation`;
     const next = this.timetable.plan.next.get(bench.id);
     if (!next || wish.kind === 'maintenance') return undefined;
     const until = next.from + next.waiter.durationMs;
@@ -207,6 +234,7 @@ export class Requests {
   }
 }
 
-function displaced({ user, note }: Wish): string {
+function displacing({ kind, user, note }: Wish): string {
+  if (kind !== 'maintenance') return `a booking by ${user} begins`;
   return `${user} needs the bench for maintenance${note && ` (${note})`}`;
 }

@@ -100,16 +100,16 @@ export async function setEnd(transaction: Transaction, { id }: Reservation, unti
   await transaction.reservation.update({ where: { id }, data: { endsAt: new Date(until) } });
 }
 
-/** `by` is the user who ended it, if anyone did. What stays of its times is when it really held its benches. */
+/** What stays of its times is when it really held its benches. */
 export async function endReservation(
   transaction: Transaction,
   { id, state, kind, from, until }: Reservation,
-  { reason, by, at = Date.now() }: { reason: string; by?: string; at?: number },
+  { reason, at = Date.now() }: { reason: string; at?: number },
 ): Promise<void> {
   const used = state === 'active' ? { endsAt: new Date(Math.max(from, Math.min(at, until))) } : { holds: [] };
   await transaction.reservation.update({
     where: { id },
-    data: { state: 'ended', endReason: reason, endedBy: by, ...used },
+    data: { state: 'ended', endReason: reason, ...used },
   });
   if (kind !== 'command') return;
   const tokens = await transaction.token.findMany({ where: { reservationId: id }, select: { id: true } });

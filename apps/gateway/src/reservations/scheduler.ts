@@ -31,6 +31,7 @@ export class Scheduler implements OnModuleDestroy {
   private running: Promise<unknown> = Promise.resolve();
   private next?: Promise<void>;
   private closed = false;
+  private readonly heldBack: string[] = [];
 
   constructor(
     private readonly book: ReservationBook,
@@ -55,6 +56,13 @@ export class Scheduler implements OnModuleDestroy {
     });
     this.running = next.catch(() => undefined);
     return (this.next = next);
+  }
+
+  /** For a request that should first get the chance to take over its user's own holds. */
+  async withoutGrantsTo<T>(userId: string | undefined, work: () => Promise<T>): Promise<T> {
+    if (userId === undefined) return work();
+    this.heldBack.push(userId);
+    return work().finally(() => this.heldBack.splice(this.heldBack.indexOf(userId), 1));
   }
 
   onModuleDestroy(): Promise<unknown> {
@@ -103,9 +111,9 @@ export class Scheduler implements OnModuleDestroy {
     const { at, placements } = this.timetable.plan;
     for (const { waiter, from, benchIds } of placements.values()) {
       const reservation = from === at ? this.book.withId(waiter.id) : undefined;
-      if (!reservation) continue;
+      if (!reservation || this.heldBack.includes(reservation.userId)) continue;
       const holds = benchIds.map((benchId) => newHold(benchId, reservation.tokenId));
-      yield { reservation, holds, from: at, until: at + reservation.durationMs };
+      yield { reservation, holds, from: at, until: at + waiter.durationMs };
     }
   }
 
@@ -116,6 +124,8 @@ export class Scheduler implements OnModuleDestroy {
         reservation.endReason ??
         (state === 'booked' ? 'its bench was not ready in all of its time' : 'its time ran out')
       );
+    if (state === 'queued' && now >= (reservation.latestEnd?.getTime() ?? Infinity))
+      return 'its time ran out in the queue';
     if (this.credentials.callerWithToken(tokenId)?.user.disabled && kind !== 'maintenance')
       return `${user} was disabled`;
     if (benchIdsOf(reservation).some((id) => !this.benches.withId(id))) return 'its bench was removed';
@@ -127,14 +137,14 @@ export class Scheduler implements OnModuleDestroy {
       : 'it was left unused';
   }
 
-  /** A maintenance window is what a bench is drained for. */
+  /** A maintenance window is what a bench is drained, stopped or quarantined for. */
   private canBegin({ state, from, holds, kind }: Reservation, now: number): boolean {
     if (state !== 'booked' || now < from) return false;
     return holds.every(({ benchId }) => {
       const bench = this.benches.withId(benchId);
       return (
         bench !== undefined &&
-        this.edges.isClean(kind === 'maintenance' ? { ...bench, draining: null } : bench)
+        (kind === 'maintenance' ? this.edges.isIdle(benchId) : this.edges.isClean(bench))
       );
     });
   }

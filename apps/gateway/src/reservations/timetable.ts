@@ -59,7 +59,7 @@ export class Timetable {
     const preferred = giving.flatMap(({ holds }) => holds.map(({ benchId }) => benchId));
     const queued = this.book.all().filter(({ state }) => state === 'queued');
     const waiters = queued
-      .map((waiting) => this.waiterFor(waiting, waiting.id === newcomer?.id ? preferred : []))
+      .map((waiting) => this.waiterFor(at, waiting, waiting.id === newcomer?.id ? preferred : []))
       .toArray();
     const placements = waiters.length > 0 ? allocate(at, this.taken(at, giving), waiters) : [];
     const next: Plan['next'] = new Map();
@@ -139,15 +139,15 @@ export class Timetable {
       .map(({ id }) => id);
   }
 
-  private waiterFor(reservation: Reservation, preferred: string[]): Waiter {
-    const { id, priority, createdAt, durationMs, count, tokenId, selector } = reservation;
+  private waiterFor(now: number, reservation: Reservation, preferred: string[]): Waiter {
+    const { id, priority, createdAt, durationMs, count, tokenId, selector, latestEnd } = reservation;
     const all = this.candidatesFor(reservation);
     const asker = this.credentials.callerWithToken(tokenId);
     return {
       id,
       priority,
       since: createdAt.getTime(),
-      durationMs,
+      durationMs: latestEnd ? Math.max(1, latestEnd.getTime() - now) : durationMs,
       count,
       candidates:
         preferred.length > 0

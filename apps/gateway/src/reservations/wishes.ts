@@ -40,7 +40,7 @@ type Stored =
 
 export type Wish = Pick<
   Reservation,
-  Stored | 'idleMs' | 'patienceMs' | 'handsOn' | 'note' | 'requestId' | 'fingerprint'
+  Stored | 'idleMs' | 'patienceMs' | 'handsOn' | 'note' | 'requestId' | 'fingerprint' | 'latestEnd'
 >;
 
 /** Checks what a caller asks for, before anything is looked at that can change. */
@@ -70,8 +70,10 @@ export class Wishes {
       handsOn,
       kind,
     };
+    const latestEnd = start ? null : (request.until ?? null);
     return {
       ...what,
+      latestEnd,
       userId: user.id,
       user: user.name,
       tokenId: credential.id,
@@ -80,7 +82,10 @@ export class Wishes {
       patienceMs: kind === 'command' ? COMMAND_PATIENCE_MS : Math.ceil(patience_minutes * MINUTE_MS),
       note: request.note ?? '',
       requestId: request.request_id ?? null,
-      fingerprint: hash('sha256', String(stringify({ ...what, start }))),
+      fingerprint: hash(
+        'sha256',
+        String(stringify({ ...what, start, durationMs: latestEnd ?? what.durationMs })),
+      ),
     };
   }
 
@@ -137,12 +142,12 @@ export class Wishes {
       kind === 'maintenance'
         ? LIMITS.bookingDays * DAY_MS
         : this.config.settings.BENCHGATE_MAX_RESERVATION_MINUTES * MINUTE_MS;
-    if (until && (minutes !== undefined || !start))
-      throw invalid('"until" goes with "start", in place of "minutes"');
+    if (until && minutes !== undefined) throw invalid('Give "minutes" or "until", not both');
     const asked =
       minutes === undefined ? Math.min(DEFAULT_MINUTES * MINUTE_MS, longest) : Math.ceil(minutes * MINUTE_MS);
-    const durationMs = until && start ? until.getTime() - start.getTime() : asked;
-    if (durationMs <= 0) throw invalid('The slot must end after it starts');
+    const durationMs = until ? until.getTime() - (start?.getTime() ?? Date.now()) : asked;
+    if (durationMs <= 0)
+      throw invalid(start ? 'The slot must end after it starts' : '"until" is in the past');
     if (durationMs > longest)
       throw invalid(
         `A reservation lasts at most ${wholeMinutes(longest)} minutes, and this one is ${Math.ceil(durationMs / MINUTE_MS)}`,

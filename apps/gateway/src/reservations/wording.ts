@@ -1,7 +1,7 @@
 import { BenchgateError } from '#contracts/errors';
+import { safeStepsOf } from '#rules/safe-states';
 import type { Bench } from '../links/benches.js';
 import { MINUTE_MS, type Reservation } from './reservation.js';
-import { safeStepsOf } from './safe-states.js';
 
 const STEPS_SHOWN = 8;
 
@@ -20,7 +20,9 @@ export function wholeMinutes(milliseconds: number): number {
 
 /** When a hold ends, and what is switched off then. */
 export function endingText(subject: string, benches: Bench[], until: number): string {
-  const steps = benches.flatMap(safeStepsOf);
+  const steps = benches.flatMap((bench) =>
+    safeStepsOf(bench).map((step) => (benches.length > 1 ? `${bench.name}/${step}` : step)),
+  );
   const more = steps.length > STEPS_SHOWN ? `, and ${steps.length - STEPS_SHOWN} more` : '';
   const then =
     steps.length > 0

@@ -144,7 +144,7 @@ export class AppProcess {
     try {
       const port = this.openCalls.get(id)?.control.artifacts;
       if (!port) throw new Error('Artifacts can be used only until the handler returns.');
-      const value: unknown = await Reflect.apply(port[method], port, args);
+      const value: unknown = await Reflect.apply(port[method].bind(port), undefined, args);
       this.outbox.post({ type: 'answer', number, value });
     } catch (error) {
       this.outbox.post({ type: 'answer', number, error: messageOf(error) });
