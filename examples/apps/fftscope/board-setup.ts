@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { IDeviceInfo } from 'benchgate/app';
+import type { IDeviceInfo, IDeviceSettings } from 'benchgate/app';
 
 /** What depends on a board's pods and bitstream, and has no endpoint. */
 export interface BoardSetup {
@@ -33,4 +33,19 @@ function isBoardSetup(entry: unknown): entry is BoardSetup {
     typeof bitfile === 'string' &&
     Object.keys(unknownKeys).length === 0
   );
+}
+
+/** The bitstream drives both ports, and can damage a pod that it was not built for. An empty port is safe. */
+export async function assertRightPods(
+  settings: IDeviceSettings | undefined,
+  { adcBits }: BoardSetup,
+): Promise<void> {
+  const wanted = { A: 'DAC', B: adcBits === 14 ? 'LTC2268' : 'LTC2264' };
+  for (const [index, [port, part]] of Object.entries(wanted).entries()) {
+    const model = String((await settings?.getValue(`SYZYGY${index}_PRODUCT_MODEL`)) ?? '');
+    if (model && !model.includes(part))
+      throw new Error(
+        `Port ${port} has a ${model}, and needs a pod with "${part}" in its name. No bitstream was loaded.`,
+      );
+  }
 }

@@ -1,5 +1,5 @@
 import { cpSync, existsSync, readFileSync } from 'node:fs';
-import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Cancellation } from '#contracts/cancellation';
 import { createAppDevice } from '#frontpanel/app-device';
 import { validatorFor } from '#rules/schemas';
@@ -10,9 +10,9 @@ import { readBoardSetup } from './board-setup.ts';
 const scratch = new Scratch();
 afterAll(() => scratch.remove());
 
-async function start({ packagePath = import.meta.dirname, resuming = false } = {}) {
+async function start({ packagePath = import.meta.dirname, resuming = false, serial = 'SIM' } = {}) {
   const logFile = scratch.newPath();
-  const board = { serial: 'SIM', simulated: true, logFile };
+  const board = { serial, simulated: serial === 'SIM', logFile };
   const device = await createAppDevice({ name: 'fftscope', packagePath, board, log: () => {} });
   onTestFinished(() => device.close());
   await device.start({ ...QUIET_HOST, isResuming: () => resuming });
@@ -107,4 +107,22 @@ describe('boards.json', () => {
     const path = `${scratch.writeFolder({ 'boards.json': { A1: entry } })}/boards.json`;
     expect(() => readBoardSetup(path, { serialNumber: 'A1', deviceID: 'XEM8320' })).toThrow('such as "A1"');
   });
+});
+
+it('loads no bitstream onto a board with a foreign pod', async () => {
+  vi.stubEnv('BENCHGATE_FRONTPANEL_LIB', scratch.compileFakeSdk());
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const packagePath = scratch.newPath();
+  cpSync(import.meta.dirname, packagePath, { recursive: true });
+  const setup = { sampleRate: 1e6, adcBits: 14, bitfile: 'design.bit' };
+  scratch.writeFolder(
+    { 'boards.json': { LOOPBACK01: setup, UNLOADED01: setup }, 'design.bit': 'bits' },
+    packagePath,
+  );
+  const [foreign, unknown] = [
+    await start({ packagePath, serial: 'LOOPBACK01' }),
+    await start({ packagePath, serial: 'UNLOADED01' }),
+  ];
+  expect(foreign.device.descriptor.detail).toMatch('Port A has a SZG-CAMERA-AR0330');
+  expect(unknown.device.descriptor.detail).not.toMatch(/Port|no FrontPanel design/);
 });

@@ -2,15 +2,15 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { WorkQueue } from 'benchgate/app';
 import { bindTools } from './bindings.ts';
-import { readBoardSetup } from './board-setup.ts';
+import { assertRightPods, readBoardSetup } from './board-setup.ts';
 import { assembleScope } from './scope.ts';
 
 const device = await FrontPanelAPI.deviceManager.openDevice(FrontPanelEnv.targetDeviceSerialNumbers[0]);
 const info = await device.getDeviceInfo();
 const setup = readBoardSetup(resolve(import.meta.dirname, 'boards.json'), info);
 
-// The bitstream can damage a pod that it was not built for, so it is loaded only where someone named it.
 if (setup.bitfile) {
+  await assertRightPods(await device.getDeviceSettings(), setup);
   const bitstream = readFileSync(resolve(import.meta.dirname, setup.bitfile));
   await device.getFPGAConfiguration().loadConfigurationFromMemory(bitstream);
 }

@@ -24,9 +24,14 @@ export class BringUpDriver {
   }
 
   async describe(): Promise<object> {
+    const { device } = this;
+    const stored = await device.getDeviceSettings();
+    const settings = new Map<string, unknown>();
+    for (const key of (await stored?.getKeys()) ?? []) settings.set(key, await stored?.getValue(key));
     return {
-      ...(await this.device.getDeviceInfo()),
-      runsFrontPanel: await this.device.isFrontPanelEnabled(),
+      ...(await device.getDeviceInfo()),
+      runsFrontPanel: await device.isFrontPanelEnabled(),
+      settings: Object.fromEntries(settings),
     };
   }
 

@@ -253,3 +253,20 @@ int okFrontPanel_GetDeviceSensors(Board *b, int *count) {
   *count = 1;
   return 0;
 }
+
+/* LOOPBACK01 has a camera on port A, and one number. The other boards have no settings. */
+static const char *KEYS[] = {"SYZYGY0_PRODUCT_MODEL", "VIO1_VOLTAGE"};
+void *okDeviceSettings_Construct(void) { return malloc(1); }
+void okDeviceSettings_Destruct(void *settings) { free(settings); }
+int *okDeviceSettingNames_Construct(void) { return calloc(1, sizeof(int)); }
+void okDeviceSettingNames_Destruct(int *count) { free(count); }
+int okDeviceSettingNames_GetCount(int *count) { return *count; }
+const char *okDeviceSettingNames_Get(int *count, int index) { return KEYS[index]; }
+int okFrontPanel_GetDeviceSettings(Board *b, void *settings) { return b->isLoopback ? 0 : UNSUPPORTED; }
+int okDeviceSettings_List(void *settings, int *count) { return *count = 2, 0; }
+int okDeviceSettings_GetInt(void *settings, const char *key, uint32_t *value) { return *value = 330, 0; }
+int okDeviceSettings_GetString(void *settings, const char *key, int length, char *text) {
+  if (strcmp(key, KEYS[0])) return FAILED;
+  strncpy(text, "SZG-CAMERA-AR0330", length);
+  return 0;
+}

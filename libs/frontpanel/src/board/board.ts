@@ -24,6 +24,8 @@ export interface DeviceInfo {
   triggerWidth: number;
 }
 
+export type Settings = Map<string, string | number>;
+
 export interface Sensor {
   name: string;
   description: string;
@@ -75,6 +77,8 @@ export interface Board {
   readAxi(transfer: AxiTransfer): Promise<number>;
   resetAxi(bus: AxiBus): Promise<void>;
   readSensors(): Promise<Sensor[]>;
+  /** Undefined if the board has none. */
+  readSettings(): Promise<Settings | undefined>;
   close(): Promise<void>;
 }
 

@@ -43,9 +43,16 @@ export interface IFPGAConfiguration {
   ): Promise<void>;
 }
 
+export interface IDeviceSettings {
+  getKeys(): Promise<string[]>;
+  getValue(key: string): Promise<string | number | undefined>;
+}
+
 export interface IDevice {
   getDeviceInfo(): Promise<DeviceInfo>;
   getDeviceSensors(): Promise<Sensor[]>;
+  /** Undefined for a board without settings, such as the simulated one. */
+  getDeviceSettings(): Promise<IDeviceSettings | undefined>;
   /** Whether the FPGA runs a design that has a FrontPanel host interface. */
   isFrontPanelEnabled(): Promise<boolean>;
   getFPGAConfiguration(): IFPGAConfiguration;

@@ -43,6 +43,17 @@ describe.each([5, 6] as const)('on the stand-in for SDK %i', (version) => {
     await expect(board.findAxiPort()).rejects.toThrow('needs FrontPanel SDK 6, and this is 5.2.3');
   });
 
+  it('reads the settings of a board that has any', async () => {
+    const boards = [await open('LOOPBACK01'), await open('COUNTERS01')];
+    const [some, none] = await Promise.all(
+      boards.map((board) => board.readSettings().finally(() => board.close())),
+    );
+    expect([Object.fromEntries(some), none]).toEqual([
+      { SYZYGY0_PRODUCT_MODEL: 'SZG-CAMERA-AR0330', VIO1_VOLTAGE: 330 },
+      undefined,
+    ]);
+  });
+
   it('fails a short transfer', async () => {
     const board = await open('LOOPBACK01');
     onTestFinished(() => board.close());

@@ -8,6 +8,7 @@ import {
   type DeviceInfo,
   type Sensor,
   SENSOR_TYPES,
+  type Settings,
 } from './board.js';
 import { bankOf } from './endpoints.js';
 import { FrontPanelError } from './frontpanel-error.js';
@@ -15,6 +16,7 @@ import { NativeAxi } from './native-axi.js';
 import type { Handle } from './native-exports.js';
 import type { NativeLibrary } from './native-library.js';
 import { NativePorts } from './native-ports.js';
+import { readNativeSettings } from './native-settings.js';
 
 const PRESENCE_CHECK_MS = 1000;
 const ZEROS = bankOf('wire-in', () => 0);
@@ -160,6 +162,10 @@ export class NativeBoard implements Board {
         sensors.destruct(set);
       }
     });
+  }
+
+  readSettings(): Promise<Settings | undefined> {
+    return this.exclusively(() => readNativeSettings(this.sdk, this.handle));
   }
 
   close(): Promise<void> {

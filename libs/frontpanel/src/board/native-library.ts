@@ -122,5 +122,6 @@ function bind(exports: NativeExports, path: string) {
     },
     classic: bindClassic(exports),
     axi: bindAxi(exports),
+    exports,
   };
 }

@@ -146,6 +146,10 @@ export class SimulatedBoard implements Board {
     });
   }
 
+  readSettings(): Promise<undefined> {
+    return this.onBoard('GetDeviceSettings', () => undefined);
+  }
+
   readSensors(): Promise<Sensor[]> {
     const scale = { type: 'temperature', min: -256, max: 255, step: 0.0625 } as const;
     return this.onBoard('GetDeviceSensors', () => [

@@ -46,6 +46,15 @@ function deviceOf(board: Board): IDevice {
   return {
     getDeviceInfo: () => Promise.resolve({ ...board.info }),
     getDeviceSensors: () => board.readSensors(),
+    async getDeviceSettings() {
+      const settings = await board.readSettings();
+      return (
+        settings && {
+          getKeys: () => Promise.resolve([...settings.keys()]),
+          getValue: (key) => Promise.resolve(settings.get(key)),
+        }
+      );
+    },
     isFrontPanelEnabled: () => board.isFrontPanelEnabled(),
     getFPGADataPortClassic: () => Promise.resolve(port),
     getFPGADataPortAXI: () => board.findAxiPort().then(() => axiPort),

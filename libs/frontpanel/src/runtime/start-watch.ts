@@ -11,6 +11,7 @@ const READS: (keyof Board)[] = [
   'readAxiWord',
   'readAxi',
   'readSensors',
+  'readSettings',
 ];
 
 /**
