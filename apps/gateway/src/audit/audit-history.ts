@@ -35,7 +35,7 @@ export class AuditHistory {
     order: 'ASC' | 'DESC' = 'DESC',
   ): Promise<{ entries: HistoryEntry[]; next?: string }> {
     await this.writer.commit();
-    const { sql, values } = conditionsOf(filter);
+    const { sql, values } = conditionsOf(filter, order);
     const query = `SELECT ${COLUMNS} FROM ${ENTRIES} WHERE tool IS NOT NULL ${sql} ORDER BY intent.id ${order} LIMIT ${limit}`;
     const { rows } = await this.database.query<HistoryEntry & { arguments: string; page_bytes?: number }>({
       text: withinPageBytes(query, `id ${order}`),

@@ -42,7 +42,7 @@ export interface HistoryFilter {
 }
 
 /** The filter as SQL over `intent` and `ending`. Each condition starts with AND. */
-export function conditionsOf(filter: HistoryFilter): { sql: string; values: unknown[] } {
+export function conditionsOf(filter: HistoryFilter, order = 'DESC'): { sql: string; values: unknown[] } {
   const { outcome, since, until } = filter;
   const conditions: [value: unknown, sql: string][] = [
     [filter.ids, 'AND intent.id = ANY(?::uuid[])'],
@@ -56,7 +56,7 @@ export function conditionsOf(filter: HistoryFilter): { sql: string; values: unkn
     [filter.after, 'AND intent.id > ?'],
     [since && firstIdAt(since), 'AND intent.id >= ?'],
     [until && firstIdAt(until), 'AND intent.id < ?'],
-    outcomeCondition(outcome),
+    outcomeCondition(outcome, order),
   ];
   const given = conditions.filter(([value]) => value !== undefined);
   return {
@@ -65,12 +65,15 @@ export function conditionsOf(filter: HistoryFilter): { sql: string; values: unkn
   };
 }
 
-function outcomeCondition(outcome?: string): [value: unknown, sql: string] {
+function outcomeCondition(outcome: string | undefined, order: string): [value: unknown, sql: string] {
   if (outcome === 'ok' || outcome === 'pending')
     return [outcome, "AND coalesce(ending.outcome, 'pending') = ?"];
-  // The subqueries say nothing new, but let Postgres start from an index of failures.
-  const failures = "AND intent.id IN (SELECT id FROM audit_rows WHERE outcome <> 'ok'";
+  // The subqueries say nothing new, but let Postgres walk an index of failures in order, and stop at a full page.
+  const failures = "FROM audit_rows WHERE outcome <> 'ok'";
   return outcome === 'failed'
-    ? ['ok', `AND ending.outcome <> ? ${failures})`]
-    : [outcome, `AND ending.outcome = ? ${failures} AND outcome = ?)`];
+    ? ['ok', `AND ending.outcome <> ? AND intent.id IN (SELECT id ${failures})`]
+    : [
+        outcome,
+        `AND ending.outcome = ? AND intent.id IN (SELECT DISTINCT id ${failures} AND outcome = ? ORDER BY id ${order})`,
+      ];
 }
