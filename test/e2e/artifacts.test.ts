@@ -101,6 +101,7 @@ describe('a capture', () => {
       notFinite: 2,
     });
     expect((await (await site.lab.download(mixed, 'format=json')).json()).values).toEqual([1, null, 3, null]);
+    expect(await (await site.lab.download(await save('3.3'), 'format=csv')).text()).toMatch(/0,3.3\r\n$/);
     for (const values of ['NaN', ''])
       expect((await read(await save(values), { plot: true })).result.channels[0].stats).toMatchObject({
         mean: null,
@@ -225,22 +226,41 @@ it('live state reaches those who may read the device, without a hold, and goes w
   await expect.poll(() => state()).toEqual({ state: {} });
 });
 
-it('a full store refuses at once and says why, and retention makes room', async () => {
-  const lab = await Lab.start(scratch, {
-    embedded: true,
-    env: { BENCHGATE_ARTIFACT_GB: '0.001', BENCHGATE_ARTIFACT_DAYS: String(5 / 86_400) },
-  });
+it('a full store refuses an upload at once, and leaves a capture on its bench until there is room; retention removes it', async () => {
+  const env = { BENCHGATE_ARTIFACT_GB: '0.001', BENCHGATE_ARTIFACT_DAYS: String(8 / 86_400) };
+  const lab = await Lab.start(scratch, { embedded: true, env });
   await lab.addBench('b', [BRING_UP]);
   const file = join(scratch.folder(), 'large');
   writeFileSync(file, Buffer.alloc(50e6));
   expect((await lab.cli(['artifact', 'upload', file])).stderr).toMatch(
     /^limit_exceeded: .*BENCHGATE_ARTIFACT_GB/,
   );
-  const capture = (length: number) => lab.call('frontpanel__read_pipe', { address: '0xbf', length });
-  expect((await capture(2 ** 21)).error.message).toMatch(/no room/);
-  const { artifact_id, sha256 } = (await capture(800_000)).result;
+  const filler = await lab.upload(Buffer.alloc(800_000));
+  const { artifact_id, sha256 } = (
+    await lab.call('frontpanel__read_pipe', { address: '0xbf', length: 800_000 })
+  ).result;
+  expect((await lab.call('read_artifact', { artifact_id })).error.message).toMatch(
+    /safe on its bench.*no room/,
+  );
+  await lab.rest(`DELETE /artifacts/${filler.artifact_id}`);
   expect((await lab.download(artifact_id)).status).toBe(200);
   await expect.poll(() => existsSync(join(lab.dataDir, 'artifacts', sha256))).toBe(false);
-  await expect.poll(async () => (await lab.upload(Buffer.alloc(800_000))).bytes).toBe(800_000);
   expect((await lab.download(artifact_id)).status).toBe(404);
+});
+
+it('JSON that is broken, deep or oddly keyed gets an answer or a reason', async () => {
+  const readJson = async (text: string, args = {}) => {
+    const { result, error } = await read(
+      (await site.lab.upload(text, undefined, 'format=json')).artifact_id,
+      args,
+    );
+    return error?.code ?? result.text ?? result.channels[0].values;
+  };
+  expect([await readJson('{'), await readJson('\uFEFF{"a.b":{"c":[1,null]}}', { path: 'a.b.c' })]).toEqual([
+    'invalid_arguments',
+    [1, null],
+  ]);
+  expect(await readJson('['.repeat(1e5) + ']'.repeat(1e5), { count: 2 })).toMatch(
+    /^(invalid_arguments|\[\[)$/,
+  );
 });

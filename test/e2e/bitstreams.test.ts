@@ -108,6 +108,25 @@ it('the build lasts through a restart of the edge and a Stop, and not into the n
   expect(board().slice(-3)).toEqual([OWN, SAFE, 2]);
 });
 
+it('a bench that was stopped gets its own design back all the same', async () => {
+  const { lab } = site;
+  const { token } = await site.user({ danger: 'allow' });
+  const { sha256 } = await lab.upload(Buffer.alloc(TONIGHT), token);
+  await lab.call('use_bitstream', { bench: 'ci', sha256 }, token);
+  await lab.call('stop_bench', { until_resumed: true }, token);
+  const board = watchBoard();
+  await lab.release({}, token);
+  expect(board()).toEqual([SAFE, OWN, SAFE]);
+  await lab.rest('POST /resume', { bench: 'ci' }, await lab.adminSession());
+});
+
+it('an app that ends its start on a second design takes no build', async () => {
+  await site.lab.addBench('staged', [
+    { ...device, app: writeCodeApp(scratch, { start: 'await load(1); await load(2);' }) },
+  ]);
+  expect((await reserve(['--bench', 'staged', '--bitstream', build], '')).stderr).toMatch(/it loads several/);
+});
+
 it('a real board takes a build only if its app can put its own design back', async () => {
   const { lab } = site;
   const devices = [

@@ -2,6 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { Scratch as BoardScratch } from '../../libs/frontpanel/test/scratch.ts';
 import { writeCodeApp } from '../support/code-app.ts';
 import { BENCHGATE } from '../support/command.ts';
 import { fileScratch } from '../support/file-scratch.ts';
@@ -144,6 +145,35 @@ describe('a deployment', () => {
     benches.open.configure([CODE, SAFE_PROBE]);
     await benches.open.start();
     await app('rollback', '--original');
+  });
+
+  it('that is waiting is taken back by a rollback, which switches nothing', async () => {
+    const { token } = await user();
+    await site.lab.reserve({ bench: 'open' }, token);
+    await app('deploy', version(6), '--no-wait');
+    expect((await app('rollback')).code).toBe(0);
+    await site.lab.release({}, token);
+    expect(await running()).toBe(0);
+  });
+
+  it('quarantines a real board that is left with the gateware of an app that failed', async () => {
+    const boards = new BoardScratch();
+    scratch.defer(() => boards.remove());
+    const env = { BENCHGATE_FRONTPANEL_LIB: boards.compileFakeSdk() };
+    const bench = await site.lab.addBench(
+      'flashed',
+      [{ ...CODE, simulate: false, serial: 'LOOPBACK01' }],
+      {},
+      env,
+    );
+    await site.lab.cli([
+      'app',
+      'deploy',
+      version(7, 'await load(9); throw new Error("late")'),
+      '--bench',
+      'flashed',
+    ]);
+    await expect.poll(async () => (await bench.status()).detail).toMatch(/another app's gateware/);
   });
 
   it('P9: does not hold up a Stop', async () => {

@@ -134,6 +134,24 @@ it('a device that is away holds up no other, is not called safe, and is made saf
   ]);
 });
 
+it('P9: reaches the other devices while an app is still starting after a restart', async () => {
+  const { lab } = site;
+  const slow = join(scratch.folder(), 'slow');
+  const app = writeCodeApp(scratch, {
+    start: `while (process.getBuiltinModule('fs').existsSync('${slow}')) await sleep(50);`,
+  });
+  const bench = await lab.addBench('slow', [
+    { name: 'code', app, simulate: true, safeState: [] },
+    SAFE_PROBE,
+  ]);
+  await mark(1, undefined, { bench: 'slow' });
+  writeFileSync(slow, '');
+  await bench.edge.stop('SIGKILL');
+  await bench.start();
+  await stop({ bench: 'slow' });
+  expect([bench.marks(), (await bench.status()).devices[0].state]).toEqual([[1, SAFE], 'starting']);
+});
+
 it('a Stop for an offline bench outlives the gateway', async () => {
   const { lab, benches } = site;
   const marks = watch('b');

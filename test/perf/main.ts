@@ -1,5 +1,6 @@
 import { availableParallelism, cpus } from 'node:os';
 import { Scratch } from '../support/scratch.ts';
+import { apps } from './apps.ts';
 import { artifacts } from './artifacts.ts';
 import { calls } from './calls.ts';
 import { history } from './history.ts';
@@ -12,6 +13,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   history,
   reservations,
   artifacts,
+  apps,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -1,6 +1,7 @@
 import { mkdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Logger } from '#contracts/log';
+import { within } from '#contracts/within';
 import { leftAsItWas } from '#rules/safe-states';
 import { ArtifactSpool } from './artifacts/artifact-spool.js';
 import { DeployedApp } from './deploy/deployed-app.js';
@@ -19,6 +20,8 @@ import { Transfers } from './link/transfers.js';
 import { Uplink } from './link/uplink.js';
 import { EdgeState } from './state/edge-state.js';
 import { Journal } from './state/journal.js';
+
+const LINK_WITHIN_MS = 3000;
 
 export interface EdgeOptions {
   dataDir: string;
@@ -55,7 +58,7 @@ export async function runEdge(
   const executor = new Executor(bench, keeper, journal, { scratch, spool, transfers, clock });
   const calls = new DirectCalls(admission, executor, journal, clock, log);
   const actions = new OwnActions(journal, clock);
-  const deployParts = { bench, state, transfers, actions, scratch, log };
+  const deployParts = { bench, keeper, state, transfers, actions, scratch, log };
   const deployed = bench.all
     .filter(({ config }) => config.allowDeploy)
     .map((device) => new DeployedApp(device, resolve(dataDir, 'apps', device.name), deployParts));
@@ -83,10 +86,13 @@ export async function runEdge(
   }
 
   for (const app of deployed) await app.load();
-  await bench.start(keeper, resolve(dataDir, 'devices'));
+  const started = bench.start(keeper, resolve(dataDir, 'devices')).then(() => keeper.devicesStarted());
   keeper.start(new BenchHandover(bench, calls, executor, actions, refits));
   requests.serve(carryOut, log);
+  // Outputs may be on, and a Stop must not wait for the slowest app (P9).
+  await (keeper.inUse ? within(LINK_WITHIN_MS, started, () => undefined) : started);
   if (!withoutLink) void uplink.run();
+  await started;
   return {
     async close() {
       await uplink.stop();

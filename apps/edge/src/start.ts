@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { BenchgateError } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import { createLogger } from '#contracts/log';
 import { readBenchFile } from './config/bench-file.js';
 import { Bench } from './devices/bench.js';
@@ -75,5 +75,11 @@ async function standIn(dataDir: string): Promise<void> {
   const configPath = state.get('configPath');
   state.close();
   if (!configPath) throw new BenchgateError('not_found', 'No edge has joined a gateway from there.');
-  await (await (await prepareEdge(configPath)).start({ dataDir, withoutLink: true })).close();
+  const edge = await prepareEdge(configPath).catch((error: unknown) => {
+    throw new BenchgateError(
+      'invalid_config',
+      `${messageOf(error)}\nThe request stands, and is carried out when the edge next starts.`,
+    );
+  });
+  await (await edge.start({ dataDir, withoutLink: true })).close();
 }

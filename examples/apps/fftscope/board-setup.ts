@@ -15,13 +15,21 @@ export function readBoardSetup(
   path: string,
   { serialNumber, deviceID }: Pick<IDeviceInfo, 'serialNumber' | 'deviceID'>,
 ): BoardSetup {
-  const boards = new Map(Object.entries(JSON.parse(readFileSync(path, 'utf8')) as Record<string, unknown>));
+  const boards = new Map<string, unknown>(Object.entries(readJson(path)));
   const setup = boards.get(serialNumber) ?? boards.get(deviceID);
   if (isBoardSetup(setup)) return setup;
   throw new Error(
     `${path} has no usable entry for this board. It needs one such as "${serialNumber}": ` +
       '{ "sampleRate": 125000000, "adcBits": 14 }, with the rate of its bitstream in Hz, and 12 or 14 bits.',
   );
+}
+
+function readJson(path: string): object {
+  try {
+    return { ...(JSON.parse(new TextDecoder().decode(readFileSync(path))) as object) };
+  } catch (cause) {
+    throw new Error(`${path} must be plain JSON, without comments: ${String(cause)}`, { cause });
+  }
 }
 
 function isBoardSetup(entry: unknown): entry is BoardSetup {

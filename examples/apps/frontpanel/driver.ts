@@ -17,6 +17,8 @@ interface PipeArguments {
 export class BringUpDriver {
   private readonly device: IDevice;
   private wireInsAreLost: boolean;
+  /** It outlasts its loader's hold, so the next holder needs a way to see it. */
+  private loadedSha256?: string;
 
   constructor(device: IDevice, resuming: boolean) {
     this.device = device;
@@ -31,6 +33,7 @@ export class BringUpDriver {
     return {
       ...(await device.getDeviceInfo()),
       runsFrontPanel: await device.isFrontPanelEnabled(),
+      loadedSha256: this.loadedSha256,
       settings: Object.fromEntries(settings),
     };
   }
@@ -126,7 +129,9 @@ export class BringUpDriver {
   ): Promise<object> {
     const bitstream = await readArtifact(sha256);
     signal.throwIfAborted();
+    this.loadedSha256 = undefined;
     await this.device.getFPGAConfiguration().loadConfigurationFromMemory(bitstream);
+    this.loadedSha256 = sha256;
     this.wireInsAreLost = false;
     return { sha256, bytes: bitstream.length, runsFrontPanel: await this.device.isFrontPanelEnabled() };
   }

@@ -42,6 +42,9 @@ export interface Device {
   /** Cuts off whatever is running, and settles every open call promptly. */
   abandon(reason: string): void;
 
+  /** Whether its latest start put something on the hardware that outlasts it, such as gateware. */
+  readonly hasLoadedDesign: boolean;
+
   /** Whether a holder has changed something that a safe state does not undo, such as the gateware. */
   readonly needsRestoring: boolean;
 

@@ -26,11 +26,13 @@ export async function createAppDevice(options: AppDeviceOptions): Promise<Device
 /** One app on one board, as a device. */
 class AppDevice implements Device {
   descriptor: DeviceDescriptor;
+  hasLoadedDesign = false;
   private readonly supervisor: AppSupervisor;
   private host?: DeviceHost;
   private trials?: TrialBuilds;
   private lastStart?: Start;
   private loadsOwnDesign = false;
+  private restoreWasTried = false;
   /** Set while the app is restarted on purpose, which its holder need not be told. */
   private restarting = false;
   private abandonFetch?: (reason: BenchgateError) => void;
@@ -58,6 +60,7 @@ class AppDevice implements Device {
       memoryMb,
       log,
       onOpened: (wasUnplugged) => this.decideStart(wasUnplugged),
+      onLoadingDesign: () => (this.hasLoadedDesign = !board.simulated),
       onStarted: (started, wasUnplugged) => this.noteStart(started, wasUnplugged),
       onTools: (names) => this.offer(new Set(names)),
       onState: (state) => this.host?.show(state),
@@ -66,11 +69,12 @@ class AppDevice implements Device {
   }
 
   get needsRestoring(): boolean {
-    return this.trials?.mayBeLoaded ?? false;
+    return this.trials?.mayBeLoaded === true && !this.restoreWasTried;
   }
 
   start(host: DeviceHost): Promise<void> {
     this.host = host;
+    this.hasLoadedDesign = false;
     this.trials = new TrialBuilds(host.folder);
     return this.supervisor.start();
   }
@@ -94,7 +98,7 @@ class AppDevice implements Device {
   async restore(): Promise<void> {
     const failure = await this.restart();
     const reason = failure ?? (this.loadsOwnDesign ? undefined : 'The app loaded no bitstream.');
-    this.trials?.forget();
+    this.restoreWasTried = true;
     if (reason) throw new BenchgateError('device_error', `Its own gateware could not be restored. ${reason}`);
   }
 
@@ -120,6 +124,7 @@ class AppDevice implements Device {
     );
     if (cancellation.interrupted) throw cancelledBeforeStart();
     await this.trials.adopt(holdId, path);
+    this.restoreWasTried = false;
     const failure = await this.restart();
     if (!failure) return JSON.stringify({ sha256 });
     this.trials.withdraw(holdId);
@@ -144,7 +149,7 @@ class AppDevice implements Device {
     const bitstream = this.trials?.buildOf(this.host?.holdId());
     // The design that is running may be a build that has been withdrawn.
     const hasRightDesign =
-      !wasUnplugged && !this.restarting && (bitstream !== undefined || !this.needsRestoring);
+      !wasUnplugged && !this.restarting && (bitstream !== undefined || !this.trials?.mayBeLoaded);
     return (this.lastStart = { resuming: hasRightDesign && (this.host?.isResuming() ?? false), bitstream });
   }
 

@@ -24,6 +24,7 @@ interface Deployment {
   state: 'waiting' | 'done' | 'failed';
   detail?: string;
   running: string | null;
+  wanted?: string | null;
   version?: string;
 }
 
@@ -45,7 +46,8 @@ export function addDeployCommands(app: Command): void {
 
   clientCommand(app, {
     usage: 'rollback',
-    summary: 'as an admin, go back to the app that ran before',
+    summary:
+      'as an admin, take back a deployment that is waiting, or else go back to the app that ran before',
     flags: { ...PLACE_FLAGS, '--original': 'to the app that bench.yaml names', ...WAIT_FLAG },
     run: async (_, { original, ...flags }: Flags & { original?: true }) => {
       const { route, device } = placeOf(flags);
@@ -88,15 +90,17 @@ async function outcomeOf(asked: Deployment, { wait }: Flags): Promise<Deployment
     if (latest.id !== asked.id)
       throw new BenchgateError('conflict', 'Another deployment has taken the place of this one.');
   }
-  if (latest.state === 'failed') throw new BenchgateError('device_error', String(latest.detail));
+  if (latest.state === 'failed') throw new BenchgateError('invalid_config', String(latest.detail));
   return latest;
 }
 
-function deploymentText({ bench, device, state, detail, running, version }: Deployment): string {
+function deploymentText({ bench, device, state, detail, running, wanted, version }: Deployment): string {
   const app = running ? `package ${running}` : 'the app that its bench.yaml names';
-  const last = { done: '', waiting: 'A deployment is waiting.', failed: 'The last deployment failed.' }[
-    state
-  ];
+  const last = {
+    done: '',
+    waiting: `A switch to ${wanted ?? "bench.yaml's app"} is waiting.`,
+    failed: 'The last deployment failed.',
+  }[state];
   return [`${bench}/${device} runs ${app}${version ? `, version ${version}` : ''}.`, last, detail]
     .filter(Boolean)
     .join(' ');

@@ -26,7 +26,7 @@ interface Options {
 /** Waits for benches, runs a command that alone may use them, and releases them. Resolves with its exit code. */
 export async function runReserved(request: object, command: string[], options: Options): Promise<number> {
   // Now, and not after an hour in the queue.
-  if (options.bitstream !== undefined) await sizeOf(options.bitstream);
+  if (options.bitstream !== undefined) await checkBitstream(options.bitstream);
   let child: ChildProcess | undefined;
   const interrupted = Promise.withResolvers<number>();
   for (const signal of SIGNALS) {
@@ -86,6 +86,18 @@ async function prepare(
     BENCHGATE_RESERVATION: id,
   };
   return { reservation, env };
+}
+
+async function checkBitstream(path: string): Promise<void> {
+  await sizeOf(path);
+  const { token } = await persistently(
+    () => api<{ token: { danger: string } }>('GET', '/status'),
+    RETRY_FOR_MS,
+  );
+  const advice = 'Loading a bitstream is dangerous, so for CI make a token with --danger allow.';
+  if (token.danger === 'deny') throw new BenchgateError('forbidden', advice);
+  if (token.danger === 'ask')
+    tell(`${advice} With this one, a person has to confirm the call, and you then run this again.`);
 }
 
 async function loadBitstream(

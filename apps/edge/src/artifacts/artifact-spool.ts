@@ -10,12 +10,13 @@ import { within } from '#contracts/within';
 import { isPassing, type Transfers } from '../link/transfers.js';
 
 const ANNOUNCED_WITHIN_MS = 2000;
-const RETRY_MS = 1000;
+const RETRY_MS = 500;
+const SLOWEST_RETRY = 10;
 const UPLOADS_AT_ONCE = 4;
 
 /**
  * Artifacts on their way to the gateway. They wait on this disk, so a slow network never stalls a board, and
- * neither a lost link nor a restart loses them.
+ * no lost link, restart or full gateway loses them.
  */
 export class ArtifactSpool {
   private readonly unsent = new Map<string, AnnounceRequest>();
@@ -42,11 +43,9 @@ export class ArtifactSpool {
     );
   }
 
-  /** Takes the file over. By the time this resolves, a gateway that is there knows of it, or has refused it. */
+  /** Takes the file over. By the time this resolves, a gateway that is there knows of it. */
   async add(artifact: AnnounceRequest, path: string): Promise<void> {
-    const announced = this.transfers.announce(artifact, this.closing.signal).catch((error: unknown) => {
-      if (!isPassing(error)) throw error;
-    });
+    const announced = this.transfers.announce(artifact, this.closing.signal).catch(() => undefined);
     await within(ANNOUNCED_WITHIN_MS, announced, () => undefined);
     await rename(path, this.pathOf(artifact, 'data'));
     await writeFile(this.pathOf(artifact, 'json'), JSON.stringify(artifact));
@@ -69,15 +68,22 @@ export class ArtifactSpool {
 
   private async send(artifact: AnnounceRequest): Promise<void> {
     const { signal } = this.closing;
-    for (; ; await sleep(RETRY_MS, undefined, { ref: false })) {
+    let isAnnounced = false;
+    for (
+      let tries = 1;
+      ;
+      await sleep(RETRY_MS * Math.min(tries++, SLOWEST_RETRY), undefined, { ref: false })
+    ) {
       try {
-        await this.transfers.announce(artifact, signal);
+        if (!isAnnounced) await this.transfers.announce(artifact, signal);
+        isAnnounced = true;
         await this.transfers.upload(artifact.id, this.pathOf(artifact, 'data'), signal);
         break;
       } catch (error) {
         if (signal.aborted) return;
         if (isPassing(error)) continue;
-        await this.setAside(artifact, messageOf(error));
+        // It has been damaged on this disk, or removed at the gateway.
+        this.log.error(`Dropped artifact ${artifact.id}: ${messageOf(error)}`);
         break;
       }
     }
@@ -86,15 +92,6 @@ export class ArtifactSpool {
     this.unsentBytes -= artifact.bytes;
     this.sendMore();
     for (const part of ['json', 'data'] as const) await rm(this.pathOf(artifact, part), { force: true });
-  }
-
-  /** Its call has long been answered, so this is the only copy. */
-  private async setAside(artifact: AnnounceRequest, reason: string): Promise<void> {
-    const kept = `${this.folder}-refused`;
-    mkdirSync(kept, { recursive: true });
-    for (const part of ['json', 'data'] as const)
-      await rename(this.pathOf(artifact, part), join(kept, `${artifact.id}.${part}`));
-    this.log.error(`The gateway refused artifact ${artifact.id}, which is now in ${kept}: ${reason}`);
   }
 
   private recover(name: string): void {

@@ -28,10 +28,10 @@ function benchSchema(folder: string) {
   const app = z
     .string()
     .refine(
-      (name) => name !== BUILT_IN_APP || !existsSync(join(folder, name, 'frontpanel-app.json')),
-      `this is the built-in app's name, and also a folder's; write "./${BUILT_IN_APP}" for the folder`,
+      (name) => name.toLowerCase() !== BUILT_IN_APP || !existsSync(join(folder, name, 'frontpanel-app.json')),
+      `this is the built-in app's name, and also a folder's; put "./" before it for the folder`,
     )
-    .transform((name) => (name === BUILT_IN_APP ? BUILT_IN_FOLDER : name))
+    .transform((name) => (name.toLowerCase() === BUILT_IN_APP ? BUILT_IN_FOLDER : name))
     .pipe(path);
 
   const device = z

@@ -12,6 +12,7 @@ import { unpackApp } from '#frontpanel/package/unpack-app';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
 import type { OwnActions } from '../executor/own-actions.js';
+import type { HoldKeeper } from '../hold/hold-keeper.js';
 import type { Refit, RefitTools } from '../hold/refit.js';
 import { isPassing, type Transfers } from '../link/transfers.js';
 import type { EdgeState } from '../state/edge-state.js';
@@ -20,6 +21,7 @@ const RETRY_MS = 2000;
 
 export interface DeployParts {
   bench: Bench;
+  keeper: HoldKeeper;
   state: EdgeState;
   transfers: Transfers;
   actions: OwnActions;
@@ -38,6 +40,7 @@ interface Wanted {
 export class DeployedApp implements Refit {
   private status: DeploymentStatus;
   private wanted?: Wanted;
+  private switching = false;
 
   constructor(
     readonly device: BenchDevice,
@@ -50,7 +53,11 @@ export class DeployedApp implements Refit {
 
   /** An unplugged board could not show whether the new app works. */
   get isDue(): boolean {
-    return this.wanted?.driver !== undefined && this.device.descriptor.state !== 'unplugged';
+    return (
+      this.wanted?.driver !== undefined &&
+      this.device.descriptor.state !== 'unplugged' &&
+      !this.parts.keeper.status.stopped
+    );
   }
 
   /** Before the device's first start. */
@@ -73,47 +80,33 @@ export class DeployedApp implements Refit {
     this.wanted?.superseded.abort();
     this.wanted = undefined;
     if (!deployment || deployment.id === this.status.lastId) return;
+    // This is how a deployment that is waiting is taken back.
+    if (deployment.sha256 === this.status.running && !this.switching) return this.finish(deployment, {});
     const wanted: Wanted = (this.wanted = { deployment, superseded: new AbortController() });
     this.prepare(deployment, wanted.superseded.signal).then(
       (driver) => (wanted.driver = driver),
-      (error: unknown) =>
-        wanted.superseded.signal.aborted || this.finish(deployment, { failure: messageOf(error) }),
+      (error: unknown) => (wanted.superseded.signal.aborted ? undefined : this.refuse(deployment, error)),
     );
   }
 
-  async carryOut({ runSafeState, unlessStopped }: RefitTools): Promise<undefined> {
+  async carryOut({ runSafeState, unlessStopped }: RefitTools): Promise<string | undefined> {
     const { device, wanted, status } = this;
-    if (!wanted?.driver) return;
+    if (!wanted?.driver) return undefined;
     const { deployment, driver } = wanted;
-    const { sha256, by } = deployment;
     const old = device.driver;
-    const action = {
-      device: device.name,
-      serial: old.descriptor.serial,
-      tool: 'switch_app',
-      cause: `deployed by ${by}`,
-    };
     device.written ||= old.descriptor.state === 'ready';
+    this.switching = true;
     try {
-      await this.parts.actions.record(
-        { ...action, risk: 'dangerous' },
-        { from: status.running, to: sha256 },
-        async () => {
-          await unlessStopped(device.replace(driver));
-          const failure =
-            driver.descriptor.state === 'ready' ? await runSafeState() : driver.descriptor.detail;
-          if (failure !== undefined) throw new BenchgateError('device_error', failure);
-          const previous = sha256 === status.running ? status.previous : status.running;
-          // An edge that could not remember this would go back to the old app at its next start, unseen.
-          this.parts.state.set(`deployment ${device.name}`, {
-            running: sha256,
-            previous,
-            lastId: deployment.id,
-          });
-          this.finish(deployment, { running: sha256, previous });
-          return 'null';
-        },
-      );
+      await this.record(deployment, async () => {
+        await unlessStopped(device.replace(driver));
+        const failure = driver.descriptor.state === 'ready' ? await runSafeState() : driver.descriptor.detail;
+        if (failure !== undefined) throw new BenchgateError('device_error', failure);
+        const { sha256: running, id: lastId } = deployment;
+        const previous = running === status.running ? status.previous : status.running;
+        // An edge that could not remember this would go back to the old app at its next start, unseen.
+        this.parts.state.set(`deployment ${device.name}`, { running, previous, lastId });
+        this.finish(deployment, { running, previous });
+      });
     } catch (error) {
       await unlessStopped(device.replace(old)).catch(() => undefined);
       await runSafeState();
@@ -121,7 +114,32 @@ export class DeployedApp implements Refit {
         failure: `The earlier app is back, because the new one failed: ${messageOf(error)}`,
       });
     }
+    this.switching = false;
     await this.prune();
+    const other = device.driver === old ? driver : old;
+    return other.hasLoadedDesign && !device.driver.hasLoadedDesign
+      ? `${device.name} still has another app's gateware, since the app that runs now loaded none. Power-cycle its board.`
+      : undefined;
+  }
+
+  private record({ sha256, by }: Deployment, act: () => Promise<void>): Promise<void> {
+    const { name, serial } = this.device.descriptor;
+    const action = {
+      device: name,
+      serial,
+      tool: 'switch_app',
+      risk: 'dangerous',
+      cause: `deployed by ${by}`,
+    };
+    return this.parts.actions.record(action, { from: this.status.running, to: sha256 }, () =>
+      act().then(() => 'null'),
+    );
+  }
+
+  private async refuse(deployment: Deployment, error: unknown): Promise<void> {
+    const refusal = new BenchgateError('invalid_config', messageOf(error));
+    await this.record(deployment, () => Promise.reject(refusal)).catch(() => undefined);
+    this.finish(deployment, { failure: refusal.message });
   }
 
   private async prepare({ sha256 }: Deployment, signal: AbortSignal): Promise<Device> {

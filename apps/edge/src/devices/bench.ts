@@ -16,7 +16,7 @@ type Keeper = Pick<HoldKeeper, 'inUse' | 'unsafe' | 'resuming' | 'deviceWasReset
 export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }> {
   private keeper?: Keeper;
   private folder = '';
-  private running = false;
+  private started?: Promise<unknown>;
 
   private constructor(
     private readonly config: BenchConfig,
@@ -96,15 +96,13 @@ export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }
 
   /** Frees the hardware for a person, or for other software. */
   async letGo(): Promise<void> {
-    this.running = false;
+    this.started = undefined;
     await Promise.all(this.all.map((device) => device.letGo()));
     this.emit('change');
   }
 
   async takeBack(): Promise<void> {
-    if (this.running) return;
-    this.running = true;
-    await Promise.all(this.all.map((device) => device.start(this.hostOf(device))));
+    await (this.started ??= Promise.all(this.all.map((device) => device.start(this.hostOf(device)))));
   }
 
   async close(): Promise<void> {

@@ -51,7 +51,7 @@ export class BenchHandover implements Handover {
   async makeSafe(cause: string, isFree: () => boolean): Promise<string | undefined> {
     // A handover cuts no power under an operation in flight, on any device. A Stop does not wait for that.
     await Promise.race([this.calls.drain(), this.hurried.promise]);
-    await this.bench.takeBack();
+    await Promise.race([this.bench.takeBack(), this.hurried.promise]);
     // Only the last run counts: the build or app that broke an earlier one is gone by then.
     let unsafe: string | undefined;
     const tools: RefitTools = {
@@ -108,9 +108,9 @@ export class BenchHandover implements Handover {
     return [...failures.values()].join(' ') || undefined;
   }
 
-  /** A Stop waits a moment for an app that it has just killed, and not at all for a device that was away. */
+  /** A Stop waits a moment for an app that is starting, or that it has just killed, and not at all for one that was away. */
   private async isThereInTime(device: BenchDevice): Promise<boolean> {
-    const restartMs = device.descriptor.state === 'ready' ? STOP_RESTART_MS : 0;
+    const restartMs = ['failed', 'unplugged'].includes(device.descriptor.state) ? 0 : STOP_RESTART_MS;
     await this.calls.drain(device.name);
     if (device.descriptor.state === 'ready' || !device.written) return true;
     return Promise.race([

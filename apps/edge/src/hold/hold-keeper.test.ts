@@ -39,6 +39,7 @@ class Rig {
       makeSafe: () => slowly('safe').then(() => this.failure),
       letGo: () => slowly('let go'),
     });
+    this.keeper.devicesStarted();
   }
 
   link(): void {

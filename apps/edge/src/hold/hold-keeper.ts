@@ -70,10 +70,12 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     return hold !== undefined && !hold.handsOn && boot !== undefined && isThisBoot(boot);
   }
 
-  /** Call once the devices have had their first start. */
+  devicesStarted(): void {
+    if (this.stored.hold) this.remember({ boot: thisBoot() });
+  }
+
   start(handover: Handover): void {
     this.handover = handover;
-    if (this.stored.hold) this.remember({ boot: thisBoot() });
     const startedAt = performance.now();
     this.watch = setInterval(() => {
       if (!this.working && this.isFree() && handover.hasRefits) this.advance();
@@ -237,7 +239,7 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
   }
 
   private isFree(): boolean {
-    return !this.stored.hold && !this.stored.stopped;
+    return !this.stored.hold;
   }
 
   /** For what gives access, which counts only once it is on disk. */

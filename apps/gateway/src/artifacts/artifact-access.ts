@@ -86,6 +86,12 @@ export class ArtifactAccess {
   async findStored(caller: Caller, search: Parameters<typeof this.find>[1]): Promise<FoundArtifact> {
     for (const giveUpAt = Date.now() + ARRIVES_WITHIN_MS; Date.now() < giveUpAt; await sleep(POLL_MS)) {
       const artifact = await this.find(caller, search);
+      const lack = artifact.stored ? undefined : await this.files.lackOfRoom(artifact.bytes);
+      if (lack)
+        throw new BenchgateError(
+          'limit_exceeded',
+          `The artifact is safe on its bench, and comes when it can. ${lack}`,
+        );
       if (!artifact.stored) continue;
       if (await this.files.has(artifact.sha256)) return artifact;
       throw new BenchgateError(

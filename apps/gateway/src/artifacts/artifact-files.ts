@@ -39,21 +39,24 @@ export class ArtifactFiles {
     return this.storedBytes > this.quota / 2;
   }
 
-  async assertRoom(bytes: number): Promise<void> {
-    assertArtifactSize(bytes);
+  /** Why that many more bytes do not fit, if they do not. */
+  async lackOfRoom(bytes: number): Promise<string | undefined> {
     const { bavail, bsize } = await statfs(this.folder);
-    if (bavail * bsize - bytes < DISK_RESERVE_BYTES) throw noRoom('its disk is nearly full');
-    if (this.storedBytes + this.arrivingBytes + bytes > this.quota)
-      throw noRoom(`it keeps at most ${this.quota / 1e9} GB of artifacts (BENCHGATE_ARTIFACT_GB)`);
+    const advice = '"benchgate artifact remove" frees some.';
+    if (bavail * bsize - bytes < DISK_RESERVE_BYTES) return `The gateway's disk has no room. ${advice}`;
+    if (this.storedBytes + bytes <= this.quota) return undefined;
+    return `The gateway has no room within its ${this.quota / 1e9} GB for artifacts (BENCHGATE_ARTIFACT_GB). ${advice}`;
   }
 
   /** Resolves once the bytes are on disk. Room is set aside for `bytes`, and there must be just that many. */
   async receive(chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>, bytes: number): Promise<Draft> {
-    await this.assertRoom(bytes);
+    assertArtifactSize(bytes);
     const path = join(this.drafts, randomUUID());
     await using cleanUp = new AsyncDisposableStack();
     this.arrivingBytes += bytes;
     cleanUp.defer(() => rm(path, { force: true }).finally(() => (this.arrivingBytes -= bytes)));
+    const lack = await this.lackOfRoom(this.arrivingBytes);
+    if (lack) throw new BenchgateError('limit_exceeded', lack);
     const content = await writeHashed(path, exactly(bytes, chunks), { flush: true });
     const keep = async (): Promise<void> => {
       if (!(await this.has(content.sha256))) this.storedBytes += bytes;
@@ -97,7 +100,7 @@ export class ArtifactFiles {
     }
   }
 
-  private pathOf(sha256: string): string {
+  pathOf(sha256: string): string {
     return join(this.folder, sha256);
   }
 }
@@ -113,11 +116,4 @@ async function* exactly(
   }
   if (left !== 0)
     throw new BenchgateError('invalid_request', `The data is not the ${bytes} bytes that it was said to be.`);
-}
-
-function noRoom(reason: string): BenchgateError {
-  return new BenchgateError(
-    'limit_exceeded',
-    `The gateway has no room for the artifact: ${reason}. "benchgate artifact remove" frees some.`,
-  );
 }

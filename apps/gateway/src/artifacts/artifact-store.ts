@@ -51,10 +51,7 @@ export class ArtifactStore implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   async announce(artifact: NewArtifact & Content & { id: string; bench: string }): Promise<void> {
-    const { artifact: table } = this.database.prisma;
-    if (await table.findUnique({ where: { id: artifact.id } })) return;
-    await this.files.assertRoom(artifact.bytes);
-    await table.createMany({
+    await this.database.prisma.artifact.createMany({
       data: { ...artifact, stored: false, expiresAt: this.expiry() },
       skipDuplicates: true,
     });
@@ -144,7 +141,5 @@ export class ArtifactStore implements OnApplicationBootstrap, OnModuleDestroy {
 
 /** Whether sending the same again would end the same way. */
 export function isRefusal(error: unknown): error is BenchgateError {
-  return (
-    error instanceof BenchgateError && ['invalid_request', 'limit_exceeded', 'not_found'].includes(error.code)
-  );
+  return error instanceof BenchgateError && ['invalid_request', 'not_found'].includes(error.code);
 }

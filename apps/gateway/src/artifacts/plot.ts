@@ -36,6 +36,7 @@ const GLYPHS: Record<string, string> = {
   '.': '00002',
   e: '74647',
 };
+const BASE_BEYOND = 1e6;
 const [DOT, GLYPH_WIDTH, GLYPH_HEIGHT] = [2, 8, 10];
 
 export function colourOf(channel: number): string {
@@ -53,10 +54,15 @@ export function plot(channels: ChannelStatistics[], sampleRate = 1): Uint8Array 
   const [start, end] = [from / sampleRate, Math.max(until - 1, from + 1) / sampleRate];
   const yOf = (value: number): number =>
     AREA.top + AREA.height * ((high / 2 - value / 2) / (high / 2 - low / 2));
-  for (const tick of ticks(low, high)) {
-    canvas.fill(AREA.left, yOf(tick), AREA.width, 1, GRID);
-    canvas.write(label(tick), AREA.left - 4 - label(tick).length * GLYPH_WIDTH, yOf(tick) - GLYPH_HEIGHT / 2);
+  // A ripple on a large offset is labelled from a base, which stands in the corner.
+  const [first = low] = ticks(low, high);
+  const base = (high - low) * BASE_BEYOND < Math.abs(first) ? first : 0;
+  for (const tick of ticks(low - base, high - base)) {
+    const [y, text] = [yOf(base + tick), label(tick)];
+    canvas.fill(AREA.left, y, AREA.width, 1, GRID);
+    canvas.write(text, AREA.left - 4 - text.length * GLYPH_WIDTH, y - GLYPH_HEIGHT / 2);
   }
+  if (base) canvas.write(`${base > 0 ? '+' : ''}${Number(base.toPrecision(15))}`, AREA.left, 0);
   for (const tick of ticks(start, end)) {
     const x = AREA.left + (AREA.width * (tick - start)) / (end - start);
     canvas.fill(x, AREA.top, 1, AREA.height, GRID);
@@ -90,6 +96,7 @@ function trace(
     const x = AREA.left + Math.round((AREA.width * index) / Math.max(1, lows.length - 1));
     const [top, bottom] = [yOf(Number(highs[index])), yOf(low)];
     canvas.fill(x, top, 1, bottom - top + 1, colour);
+    if (!previous) canvas.fill(x - 1, top - 1, 3, 3, colour);
     // Joined to the stretch before at their nearest points.
     if (previous && top > previous.bottom) canvas.line(previous.x, previous.bottom, x, top, colour);
     else if (previous)

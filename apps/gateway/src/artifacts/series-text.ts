@@ -35,13 +35,17 @@ async function* rows(
   row: (values: string, sample: number) => string,
   cell: (value: number) => string,
 ): AsyncGenerator<string> {
-  const width = series.channels.length;
+  const {
+    shown = Number,
+    channels: { length: width },
+  } = series;
   let sample = 0;
   for await (const block of series.blocks(0, series.samples)) {
     let text = '';
     for (let first = 0; first < block.length; first += width) {
-      let values = cell(Number(block[first]));
-      for (let channel = 1; channel < width; channel++) values += `,${cell(Number(block[first + channel]))}`;
+      let values = cell(shown(Number(block[first])));
+      for (let channel = 1; channel < width; channel++)
+        values += `,${cell(shown(Number(block[first + channel])))}`;
       text += row(values, sample++);
     }
     yield text;

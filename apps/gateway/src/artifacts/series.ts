@@ -1,8 +1,9 @@
-import { buffer } from 'node:stream/consumers';
+import { readFile } from 'node:fs/promises';
 import { frameBytes, SAMPLE_ARRAYS, type SampleFormat } from '#contracts/artifacts';
-import { BenchgateError, messageOf } from '#contracts/errors';
+import { BenchgateError } from '#contracts/errors';
 import type { FoundArtifact } from './artifact-access.js';
 import type { ArtifactFiles } from './artifact-files.js';
+import { jsonPart } from './json-part.js';
 
 /** Small enough that working through one holds up no call. */
 const VALUES_PER_BLOCK = 16_384;
@@ -14,6 +15,8 @@ export interface Series {
   samples: number;
   sampleRate?: number;
   unit?: string;
+  /** How a value is written out, where not as it is. */
+  shown?: (value: number) => number;
   /** Whole samples, with their channels interleaved. */
   blocks(from: number, until: number): AsyncIterable<ArrayLike<number>> | Iterable<ArrayLike<number>>;
 }
@@ -37,17 +40,9 @@ export async function contentOf(
     return samplesOf(files, artifact, format === 'bytes' ? 'u8' : format);
   if (artifact.bytes > PARSED_BYTES)
     throw invalid(`Text of over ${PARSED_BYTES} bytes can only be downloaded`);
-  const text = (await buffer(files.read(artifact))).toString();
-  if (format === 'text') return text;
-  const value = partOf(text, path);
-  if (typeof value === 'string') return value;
-  if (
-    !Array.isArray(value) ||
-    value.length === 0 ||
-    !value.every((item) => item === null || typeof item === 'number')
-  )
-    return JSON.stringify(value);
-  const numbers = Float64Array.from(value, (item: number | null) => item ?? NaN);
+  if (format === 'text') return readFile(files.pathOf(artifact.sha256), 'utf8');
+  const numbers = await jsonPart(files.pathOf(artifact.sha256), path ?? '');
+  if (typeof numbers === 'string') return numbers;
   return {
     channels: ['value'],
     samples: numbers.length,
@@ -69,6 +64,7 @@ function samplesOf(files: ArtifactFiles, artifact: FoundArtifact, format: Sample
     samples: artifact.bytes / size,
     sampleRate,
     unit,
+    shown: format === 'f32' ? shortestSingle : undefined,
     async *blocks(from, until) {
       for await (const chunk of files.read(artifact, from * size, until * size, blockBytes))
         yield new SAMPLE_ARRAYS[format](chunk.buffer as ArrayBuffer);
@@ -76,22 +72,13 @@ function samplesOf(files: ArtifactFiles, artifact: FoundArtifact, format: Sample
   };
 }
 
-function partOf(text: string, path = ''): unknown {
-  let value: unknown;
-  try {
-    value = JSON.parse(text);
-  } catch (error) {
-    throw invalid(`The artifact is not the JSON that it claims to be (${messageOf(error)})`);
+/** 3.3 rather than 3.299999952316284: the shortest decimal that is the same f32. */
+function shortestSingle(value: number): number {
+  for (let digits = 6; digits < 9; digits++) {
+    const short = Number(value.toPrecision(digits));
+    if (Math.fround(short) === value) return short;
   }
-  for (const key of path ? path.split('.') : []) {
-    const parent = typeof value === 'object' && value !== null ? value : {};
-    if (!Object.hasOwn(parent, key))
-      throw invalid(
-        `"path" leads to no ${JSON.stringify(key)}; there is ${Object.keys(parent).slice(0, 20).join(', ').slice(0, 500) || 'nothing'} there`,
-      );
-    value = Reflect.get(parent, key);
-  }
-  return value;
+  return Number(value.toPrecision(9));
 }
 
 function invalid(problem: string): BenchgateError {

@@ -12,6 +12,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { artifactDescriptionSchema, sha256Schema } from '#contracts/artifacts';
 import { BenchgateError, toBenchgateError } from '#contracts/errors';
+import { LIMITS } from '#contracts/limits';
 import {
   proofText,
   TRANSFER_PROOF,
@@ -36,7 +37,7 @@ const PROOF_GOOD_FOR_MS = 60_000;
 const announcementSchema = z.object({
   id: z.guid(),
   callId: z.guid(),
-  bytes: z.int().min(0),
+  bytes: z.int().min(0).max(LIMITS.artifactBytes),
   sha256: sha256Schema,
   description: z
     .string()

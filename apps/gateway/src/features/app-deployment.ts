@@ -25,6 +25,7 @@ const deploymentSchema = z.object({
   state: z.enum(['waiting', 'done', 'failed']),
   detail: z.string().optional(),
   running: z.string().nullable().describe("The package's hash; null for the app that bench.yaml names."),
+  wanted: z.string().nullable().optional(),
   version: z.string().optional(),
   previous: z.string().nullable().optional(),
 });
@@ -52,16 +53,18 @@ export class AppDeployment implements Feature {
     }),
     operation({
       name: 'roll_back_app',
-      description: 'Have a device run the package that it ran before its present one.',
+      description:
+        'Take back the deployment that is waiting; or else have the device run the package that it ran before.',
       permission: 'admin',
       route: 'POST /benches/:bench/app/rollback',
       input: placeSchema,
       output: deploymentSchema,
       run: (caller, place, entry) => {
         const { name, deployment } = this.deviceAt(place);
-        if (deployment?.previous === undefined)
-          throw new BenchgateError('conflict', `${name} has run no other app.`);
-        return this.deploy(caller, { ...place, device: name }, deployment.previous, entry.id);
+        const { state, running } = this.show(place);
+        const wanted = state === 'waiting' ? running : deployment?.previous;
+        if (wanted === undefined) throw new BenchgateError('conflict', `${name} has run no other app.`);
+        return this.deploy(caller, { ...place, device: name }, wanted, entry.id);
       },
     }),
     operation({
@@ -110,8 +113,8 @@ export class AppDeployment implements Feature {
       version,
       deployment: { running = null, previous, lastId, failure } = {},
     } = this.deviceAt(place);
-    const id = bench.wantedApps.get(name)?.id;
-    const known = { bench: bench.name, device: name, id, running, version, previous };
+    const { id, sha256: wanted } = bench.wantedApps.get(name) ?? {};
+    const known = { bench: bench.name, device: name, id, running, wanted, version, previous };
     if (id !== undefined && id !== lastId)
       return { ...known, state: 'waiting', detail: this.obstacle(bench, name) };
     return { ...known, state: failure ? 'failed' : 'done', detail: failure };

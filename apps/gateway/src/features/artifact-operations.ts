@@ -85,8 +85,16 @@ export class ArtifactOperations implements Feature {
       basic: true,
       input: downloadSchema,
       output: streamedSchema,
-      run: async (caller, input) =>
-        this.download(caller, await this.access.findStored(caller, { id: input.artifact_id }), input),
+      run: async (caller, input, entry) => {
+        const download = await this.download(
+          caller,
+          await this.access.findStored(caller, { id: input.artifact_id }),
+          input,
+        );
+        await entry.commitIntent();
+        entry.end('ok');
+        return download;
+      },
     }),
     operation({
       name: 'remove_artifact',

@@ -134,7 +134,7 @@ async function valuesOf(series: Series, { offset, count }: Input, until: number)
   const width = series.channels.length;
   const end = Math.min(until, offset + Math.floor((count ? MOST_VALUES : VALUES_BY_DEFAULT) / width));
   const values = (await Array.fromAsync(series.blocks(offset, end))).flatMap((block) =>
-    Array.from(block, finite),
+    Array.from(block, (value) => finite(series.shown?.(value) ?? value)),
   );
   return {
     channels: series.channels.map((name, channel) => ({

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import type { Readable } from 'node:stream';
+import type { IncomingMessage } from 'node:http';
 import { createSecureContext } from 'node:tls';
 import { FastifyAdapter } from '@nestjs/platform-fastify';
 import { errorCodes, type FastifyRequest } from 'fastify';
@@ -16,6 +16,7 @@ import {
 } from '../identity/certificate-authority.js';
 import { parseJsonBody } from './json-body.js';
 
+const UPLOAD_STALLED_MS = 30_000;
 const DRAIN_MS = 10_000;
 const LAST_ANSWERS_MS = 2000;
 
@@ -50,16 +51,17 @@ export async function createHttpServer(
 /** The body is read only by the operation, once its caller is authorised. */
 function passUpload(
   { routeOptions, headers }: FastifyRequest,
-  body: Readable,
+  body: IncomingMessage,
   done: (error: Error | null, body?: Upload) => void,
 ): void {
   const bytes = Number(headers['content-length']);
-  if (!routeOptions.config.takesBytes) done(new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE());
-  else
-    done(
-      null,
-      Number.isSafeInteger(bytes) ? new Upload(bytes, body.iterator({ destroyOnReturn: false })) : undefined,
-    );
+  if (!routeOptions.config.takesBytes) return done(new errorCodes.FST_ERR_CTP_INVALID_MEDIA_TYPE());
+  // It has room set aside, which a client that has vanished must give back.
+  body.setTimeout(UPLOAD_STALLED_MS, () => body.destroy());
+  done(
+    null,
+    Number.isSafeInteger(bytes) ? new Upload(bytes, body.iterator({ destroyOnReturn: false })) : undefined,
+  );
 }
 
 /** Takes no new requests, and gives open ones time to finish. `giveUp` must then make the rest answer. */

@@ -25,6 +25,8 @@ export interface AppProcessOptions {
   log: (line: string) => void;
   onAwaitingBoard?: (detail: string) => void;
   onOpened: () => Start;
+  /** The app loads a bitstream as part of its start. */
+  onLoadingDesign?: () => void;
   /** The registered tools: when the app is ready, and at each change. */
   onTools: (names: string[], started: Started) => void;
   onState?: (state: JsonText) => void;
@@ -121,6 +123,8 @@ export class AppProcess {
         return this.options.onState?.(message.state);
       case 'question':
         return void this.answer(message);
+      case 'loadingDesign':
+        return this.options.onLoadingDesign?.();
       case 'pong':
         return;
       case 'awaitingBoard':

@@ -8,7 +8,10 @@ const SLOWEST_RESTART_MS = { failed: 30_000, unplugged: 500 };
 /** An app that was ready for this long has its earlier failures forgotten. */
 const STABLE_AFTER_MS = 10_000;
 
-export interface AppSupervisorOptions extends Pick<AppProcessOptions, 'launch' | 'memoryMb' | 'log'> {
+export interface AppSupervisorOptions extends Pick<
+  AppProcessOptions,
+  'launch' | 'memoryMb' | 'log' | 'onLoadingDesign'
+> {
   /** `wasUnplugged` is since the app was last ready. The board has then lost its design. */
   onOpened: (wasUnplugged: boolean) => Start;
   onStarted: (started: Started, wasUnplugged: boolean) => void;

@@ -69,6 +69,7 @@ export type ToApp =
 export type FromApp =
   | { type: 'awaitingBoard'; detail: string }
   | { type: 'opened' }
+  | { type: 'loadingDesign' }
   | { type: 'tools'; names: string[]; started: Started }
   | Question
   | { type: 'pong' }

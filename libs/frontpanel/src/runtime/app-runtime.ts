@@ -110,18 +110,22 @@ export class AppRuntime {
   private async load(launch: Launch, board: Board, { resuming, bitstream }: Start): Promise<void> {
     const { serial, simulated } = launch.board;
     const watch = resuming ? new StartWatch(board) : undefined;
-    const swap = new DesignSwap(watch?.board ?? board, bitstream);
+    const swap = new DesignSwap(watch?.board ?? board, bitstream, () => this.post({ type: 'loadingDesign' }));
     // A simulated board lives in this process: it keeps nothing, and needs no design from its app.
     if (simulated && bitstream) await board.configure(await readFile(bitstream));
     let started: Started | undefined;
     const publish = (names: string[]): void => {
-      started ??= {
-        keptState: watch?.finish() === true && !simulated,
-        loadsOwnDesign: swap.hasLoaded || simulated,
-      };
-      if (bitstream && !started.loadsOwnDesign)
-        this.fail('The app did not start', 'it was ready before it had loaded a bitstream');
-      else this.post({ type: 'tools', names, started });
+      if (!started) {
+        const designs = swap.finish();
+        const loadsOwnDesign = designs !== 'none' || simulated;
+        if (bitstream && (!loadsOwnDesign || designs === 'several'))
+          return this.fail(
+            'The app did not start',
+            `a build can replace one bitstream, and it loads ${designs}`,
+          );
+        started = { keptState: watch?.finish() === true && !simulated, loadsOwnDesign };
+      }
+      this.post({ type: 'tools', names, started });
     };
     this.deviceManager = new DeviceManager(swap.board);
     this.tools = launch.declaredNames && new ToolRegistry(new Set(launch.declaredNames), publish);

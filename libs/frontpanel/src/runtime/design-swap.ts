@@ -3,17 +3,22 @@ import { readFile } from 'node:fs/promises';
 import type { Board } from '../board/board.js';
 
 /**
- * Takes the first bitstream that an app loads for its own design. Whenever the app loads that one, the board
- * gets the holder's build instead, if there is one.
+ * Takes the first bitstream that an app loads while it starts for its own design. Whenever the app loads that
+ * one, the board gets the holder's build instead, if there is one.
  */
 export class DesignSwap {
   readonly board: Board;
+  private starting = true;
   private ownDesign?: string;
+  private lastDesign?: string;
 
-  constructor(board: Board, build?: string) {
+  constructor(board: Board, build: string | undefined, onStartingLoad: () => void) {
     const configure = async (bitstream: Uint8Array): Promise<void> => {
-      const design = hash('sha256', bitstream);
-      this.ownDesign ??= design;
+      const design = (this.lastDesign = hash('sha256', bitstream));
+      if (this.starting) {
+        this.ownDesign ??= design;
+        onStartingLoad();
+      }
       await board.configure(
         build !== undefined && design === this.ownDesign ? await readFile(build) : bitstream,
       );
@@ -26,7 +31,10 @@ export class DesignSwap {
     });
   }
 
-  get hasLoaded(): boolean {
-    return this.ownDesign !== undefined;
+  /** How many different designs the app has loaded: none, one, or several. */
+  finish(): 'none' | 'one' | 'several' {
+    this.starting = false;
+    if (this.ownDesign === undefined) return 'none';
+    return this.lastDesign === this.ownDesign ? 'one' : 'several';
   }
 }
