@@ -10,7 +10,9 @@ const WORD_BYTES = 4;
 export function axiPortOf(board: Board): IFPGADataPortAXI {
   async function move(way: 'readAxi' | 'writeAxi', transfer: AxiTransfer): Promise<number> {
     const { length } = transfer.data;
-    return checkMoved(`A transfer on AXI-${transfer.bus}`, await board[way](transfer), length);
+    // Whether the SDK counts a bus's padding is not known, so only a shortfall is an error here.
+    const moved = Math.min(await board[way](transfer), length);
+    return checkMoved(`A transfer on AXI-${transfer.bus}`, moved, length);
   }
   const lite =
     (way: 'readAxi' | 'writeAxi'): IFPGADataPortAXI['axiLite']['readBulk'] =>

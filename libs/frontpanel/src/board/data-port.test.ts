@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { afterAll, afterEach, beforeEach, describe, expect, it } from 'vitest';
+import { afterAll, afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { Scratch } from '../../test/scratch.js';
 import { codeOf } from '../../test/code-of.js';
 import type { Board } from './board.js';
@@ -49,6 +49,13 @@ describe.each([
   let port: DataPort;
   beforeEach(async () => void (port = new DataPort((board = await open()))));
   afterEach(() => board.close());
+
+  it.each([16, 48])('refuses a pipe transfer of 32 bytes that is reported as %i', async (moved) => {
+    vi.spyOn(board, 'readPipe').mockResolvedValue(moved);
+    vi.spyOn(board, 'writePipe').mockResolvedValue(moved);
+    await expect(port.readFromPipeOut(0xa0, new Uint8Array(32))).rejects.toThrow(`${moved} of 32 bytes`);
+    await expect(port.writeToPipeIn(0x80, new Uint8Array(32))).rejects.toThrow(`${moved} of 32 bytes`);
+  });
 
   it('describes the board and its sensors', async () => {
     expect(board.info).toMatchObject({

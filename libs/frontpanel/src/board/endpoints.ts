@@ -56,7 +56,7 @@ export function checkTransfer(info: DeviceInfo, length: number, blockSize?: numb
 
 /** Returns the length, if all of it was moved. The SDK reports a short transfer as a success. */
 export function checkMoved(operation: string, moved: number, length: number): number {
-  if (moved >= length) return length;
+  if (moved === length) return length;
   throw new FrontPanelError(operation, 'TransferError', `only ${moved} of ${length} bytes were moved`);
 }
 
