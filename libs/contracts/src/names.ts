@@ -9,6 +9,11 @@ export const nameSchema = z
     'use up to 63 letters, digits, ".", "_" or "-", starting with a letter or digit',
   );
 
+/** The bench in `bench` or `bench/device`. */
+export function benchPartOf(place: string): string {
+  return place.replace(/\/.*/s, '');
+}
+
 /** One line of a person's words. */
 export function textSchema(maxLength: number): z.ZodString {
   return z

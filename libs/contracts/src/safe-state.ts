@@ -28,3 +28,8 @@ export const safeStepsSchema = z
       }),
   )
   .max(MAX_STEPS);
+
+/** The steps of a bench's safe state that call one device. */
+export function stepsOn(device: string, steps: readonly SafeStep[]): ToolStep[] {
+  return steps.filter((step) => 'device' in step).filter((step) => step.device === device);
+}

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { printable } from '../client/output.js';
+import { printResult } from '../client/output.js';
 
 const JSON_FLAG = ['--json', 'print the result as JSON'] as const;
 
@@ -17,7 +17,7 @@ export function addAppCommands(program: Command): Command {
     .option(...JSON_FLAG)
     .action(async (name: string, flags: Flags) => {
       const { newApp, newAppText } = await import('./new-app.js');
-      print(await newApp(name), newAppText, flags);
+      printResult(await newApp(name), newAppText, flags.json);
     });
 
   app
@@ -27,7 +27,7 @@ export function addAppCommands(program: Command): Command {
     .action(async (path: string, flags: Flags) => {
       const { checkApp, checkText } = await import('./check-app.js');
       const report = await checkApp(path);
-      print(report, checkText, flags);
+      printResult(report, checkText, flags.json);
       if (!report.ok) process.exitCode = 1;
     });
 
@@ -38,12 +38,8 @@ export function addAppCommands(program: Command): Command {
     .option(...JSON_FLAG)
     .action(async (folder: string | undefined, flags: Flags & { out?: string }) => {
       const { writePackage, packageText } = await import('./write-package.js');
-      print(await writePackage(folder ?? '.', flags.out), packageText, flags);
+      printResult(await writePackage(folder ?? '.', flags.out), packageText, flags.json);
     });
 
   return app;
-}
-
-function print<Result>(result: Result, show: (result: Result) => string, { json }: Flags): void {
-  console.log(printable(json ? JSON.stringify(result) : show(result)));
 }

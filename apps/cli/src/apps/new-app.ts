@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { createRequire } from 'node:module';
 import { basename, join, resolve } from 'node:path';
 import { BenchgateError, messageOf } from '#contracts/errors';
+import { packagePath } from '#contracts/package-path';
 import { kindFromName } from '#frontpanel/package/app-kind';
 import { publicToolName } from '#rules/tool-names';
 
@@ -12,7 +12,7 @@ export interface NewApp {
   files: string[];
 }
 
-const TEMPLATE = join(createRequire(import.meta.url).resolve('benchgate/package.json'), '../templates/app');
+const TEMPLATE = packagePath('templates/app');
 
 /** Under their real names, npm would drop the first, and take the second for a package of its own. */
 const RENAMED: Record<string, string> = {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { signedIn } from './api.js';
-import { printable } from './output.js';
+import { printResult } from './output.js';
 import { askPassword } from './prompts.js';
 
 /** What a flag does, and how its text becomes a value if it is not to stay text. */
@@ -13,7 +13,7 @@ interface ClientCommand<Result, Flags> {
   flags?: Record<string, Flag>;
   run(args: string[], flags: Flags): Promise<Result>;
   /** What a person reads; `--json` prints the result itself. A command that prints as it goes has none. */
-  show?(result: Result): string;
+  show?: (result: Result) => string;
   /** If this gives a code, the process ends with it and prints nothing. */
   exitCode?(result: Result): number | undefined;
 }
@@ -37,7 +37,7 @@ export function clientCommand<Result, Flags = object>(
       : signedIn('/session', { user, password: await askPassword(`Password for ${user}:`) }, run));
     const exitCode = declaration.exitCode?.(result);
     if (exitCode !== undefined) process.exit(exitCode);
-    if (declaration.show) console.log(printable(json ? JSON.stringify(result) : declaration.show(result)));
+    if (declaration.show) printResult(result, declaration.show, json);
   });
 }
 

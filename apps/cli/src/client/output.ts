@@ -32,6 +32,10 @@ function cellText(cell: Cell): string {
   return text.length > CELL_CHARACTERS ? `${text.slice(0, CELL_CHARACTERS - 1)}…` : text;
 }
 
+export function printResult<Result>(result: Result, show: (result: Result) => string, json?: boolean): void {
+  console.log(printable(json ? JSON.stringify(result) : show(result)));
+}
+
 /** For what is not the command's result. */
 export function tell(text: string): void {
   console.error(printable(text));

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
+import { packagePath } from '#contracts/package-path';
 import type { Seed } from '#gateway/start';
 import { announce } from './announce.js';
 import { defaultDataDir } from './data-dir.js';
@@ -11,7 +12,7 @@ export interface LabFlags {
   json?: boolean;
 }
 
-const DEMO_BENCHES = new URL('examples/benches/', import.meta.resolve('benchgate/package.json'));
+const DEMO_BENCHES = packagePath('examples/benches');
 
 const ASKS = { admin: false, danger: 'ask' } as const;
 const DEMO_USERS: Seed[] = [
@@ -23,7 +24,7 @@ const DEMO_USERS: Seed[] = [
 
 export function serveDemo(flags: LabFlags): Promise<void> {
   process.env.BENCHGATE_LOG_LEVEL ??= 'warn';
-  const benchFiles = readdirSync(DEMO_BENCHES).map((name) => fileURLToPath(new URL(name, DEMO_BENCHES)));
+  const benchFiles = readdirSync(DEMO_BENCHES).map((name) => join(DEMO_BENCHES, name));
   return serve('demo', flags, benchFiles, { seeds: DEMO_USERS, onlyIfNew: false });
 }
 

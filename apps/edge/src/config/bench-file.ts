@@ -1,19 +1,15 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { dirname, join, resolve } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '#contracts/limits';
 import { labelsSchema, nameSchema, patternsSchema } from '#contracts/names';
+import { packagePath } from '#contracts/package-path';
 import { safeStepsSchema, toolStepsSchema } from '#contracts/safe-state';
 import { RISKS } from '#contracts/tools';
 import { readYamlFile } from '#rules/yaml-file';
 
 const BUILT_IN_APP = 'frontpanel';
-const BUILT_IN_FOLDER = join(
-  createRequire(import.meta.url).resolve('benchgate/package.json'),
-  '../examples/apps',
-  BUILT_IN_APP,
-);
+const BUILT_IN_FOLDER = packagePath('examples/apps', BUILT_IN_APP);
 
 /** A key with nothing after it, as when every line below it is commented out, counts as absent. */
 const orElse = <T extends z.ZodType>(schema: T, absent: z.output<T>): z.ZodType<z.output<T>> =>

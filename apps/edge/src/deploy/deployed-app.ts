@@ -123,17 +123,9 @@ export class DeployedApp implements Refit {
   }
 
   private record({ sha256, by }: Deployment, act: () => Promise<void>): Promise<void> {
-    const { name, serial } = this.device.descriptor;
-    const action = {
-      device: name,
-      serial,
-      tool: 'switch_app',
-      risk: 'dangerous',
-      cause: `deployed by ${by}`,
-    };
-    return this.parts.actions.record(action, { from: this.status.running, to: sha256 }, () =>
-      act().then(() => 'null'),
-    );
+    const args = { from: this.status.running, to: sha256 };
+    const action = { tool: 'switch_app', cause: `deployed by ${by}`, args };
+    return this.parts.actions.recordRefit(this.device, action, act);
   }
 
   private async refuse(deployment: Deployment, error: unknown): Promise<void> {

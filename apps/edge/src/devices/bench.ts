@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import type { BenchCatalog, Overrides } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import type { Logger } from '#contracts/log';
-import type { SafeStep } from '#contracts/safe-state';
+import { stepsOn, type SafeStep } from '#contracts/safe-state';
 import type { Device, DeviceHost } from '#device/device';
 import type { BenchConfig } from '../config/bench-file.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
@@ -51,9 +51,7 @@ export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }
   }
 
   private checkSafeState(device: BenchDevice): void {
-    const ofBench = this.safeState
-      .filter((step) => 'device' in step)
-      .filter((step) => step.device === device.name);
+    const ofBench = stepsOn(device.name, this.safeState);
     for (const step of [...ofBench, ...(device.descriptor.safeState ?? [])]) device.checkSafeStep(step);
   }
 

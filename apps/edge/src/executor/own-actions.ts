@@ -2,6 +2,7 @@ import { nextEntryId } from '#contracts/entry-id';
 import { toBenchgateError } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import { Intent } from '#contracts/link';
+import type { BenchDevice } from '../devices/bench-device.js';
 import type { GatewayClock } from '../link/gateway-clock.js';
 import type { Journal } from '../state/journal.js';
 
@@ -11,6 +12,17 @@ export class OwnActions {
     private readonly journal: Journal,
     private readonly clock: GatewayClock,
   ) {}
+
+  /** A change of the app or gateware that a device runs. It counts as dangerous, and has no result. */
+  recordRefit(
+    device: BenchDevice,
+    { tool, cause, args = {} }: { tool: string; cause: string; args?: JsonObject },
+    act: () => Promise<void>,
+  ): Promise<void> {
+    const { name, serial } = device.descriptor;
+    const action = { device: name, serial, tool, risk: 'dangerous', cause };
+    return this.record(action, args, () => act().then(() => 'null'));
+  }
 
   async record(
     action: Partial<Intent>,

@@ -28,19 +28,12 @@ export class Restoration implements Refit {
   }
 
   async carryOut({ runSafeState, unlessStopped }: RefitTools): Promise<string | undefined> {
-    const { name, serial } = this.device.descriptor;
-    const action = {
-      device: name,
-      serial,
-      tool: 'restore_bitstream',
-      risk: 'dangerous',
-      cause: 'the hold ended',
-    };
+    const action = { tool: 'restore_bitstream', cause: 'the hold ended' };
     const restored = this.actions
-      .record(action, {}, () => this.device.driver.restore().then(() => 'null'))
+      .recordRefit(this.device, action, () => this.device.driver.restore())
       .then(
         () => undefined,
-        (error: unknown) => `${name}: ${messageOf(error)}`,
+        (error: unknown) => `${this.device.name}: ${messageOf(error)}`,
       );
     this.device.written = true;
     // At a Stop the safe state runs at once, and again when the device is back.

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { isJsonObject, type JsonText } from '#contracts/json';
 import type { Caller } from '../identity/caller.js';
+import { coversOperation } from '../identity/scope.js';
 import { DAY_MS } from '../identity/tokens.js';
 import { log } from '../log.js';
-import { matchesPattern } from '#rules/patterns';
 import { ArtifactFiles } from './artifact-files.js';
 import { ArtifactStore } from './artifact-store.js';
 
@@ -22,8 +22,7 @@ export class LargeResults {
 
   /** Nothing where the caller could not get at the artifact: the whole result is better than none. */
   async summarise({ credential }: Caller, callId: string, result: JsonText): Promise<JsonText | undefined> {
-    const canRead =
-      !credential.boughtWith || credential.tools.some((pattern) => matchesPattern(pattern, 'read_artifact'));
+    const canRead = coversOperation(credential, { name: 'read_artifact', basic: true });
     // Anyone can make these, and they must not crowd out captures.
     if (!canRead || this.files.isHalfFull) return undefined;
     try {

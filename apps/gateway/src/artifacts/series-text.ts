@@ -1,4 +1,4 @@
-import { stringify } from 'csv-stringify/sync';
+import { spreadsheetCsv } from '../csv.js';
 import type { Series } from './series.js';
 
 /** A channel's name is a device's text, and never becomes a formula. */
@@ -8,12 +8,7 @@ export async function* seriesAsCsv(series: Series): AsyncGenerator<string> {
     sampleRate ? 'time (s)' : 'sample',
     ...channels.map((name) => (unit ? `${name} (${unit})` : name)),
   ];
-  yield stringify([headings], {
-    bom: true,
-    escape_formulas: true,
-    quoted_string: true,
-    record_delimiter: 'windows',
-  });
+  yield spreadsheetCsv([headings], { bom: true });
   yield* rows(series, (values, sample) => `${sample / (sampleRate ?? 1)},${values}\r\n`, String);
 }
 

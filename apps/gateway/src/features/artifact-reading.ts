@@ -9,7 +9,7 @@ import { contentOf, type Series } from '../artifacts/series.js';
 import { statisticsOf } from '../artifacts/statistics.js';
 import { flagSchema, idSchema, operation, type Feature } from './operation.js';
 
-/** Both keep an answer below the size at which it would itself become an artifact. */
+/** Both keep an answer small, since it is never summarised as other large results are. */
 const MOST_VALUES = 1000;
 const MOST_CHARACTERS = 12_000;
 const VALUES_BY_DEFAULT = 100;

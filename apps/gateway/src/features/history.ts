@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
 import { ERROR_CODES } from '#contracts/errors';
 import { nameSchema, textSchema } from '#contracts/names';
@@ -9,6 +8,7 @@ import { AuditHistory } from '../audit/audit-history.js';
 import { AuditTail } from '../audit/audit-tail.js';
 import { Chains, verificationSchema } from '../audit/chains.js';
 import { historyEntrySchema, type HistoryEntry } from '../audit/history-entry.js';
+import { spreadsheetCsv } from '../csv.js';
 import { isWithinJwt, narrowed } from '../policy/history-access.js';
 import { OpenStreams } from './open-streams.js';
 import { idSchema, operation, Streamed, streamedSchema, timeSchema, type Feature } from './operation.js';
@@ -115,15 +115,7 @@ async function* asCsv(pages: AsyncIterable<HistoryEntry[]>): AsyncGenerator<stri
       at: entry.at.toISOString(),
       arguments: JSON.stringify(entry.arguments),
     }));
-    // Every text is quoted, since a spreadsheet that splits at semicolons would otherwise find new cells in it.
-    yield stringify(rows, {
-      columns: COLUMNS,
-      header,
-      bom: header,
-      escape_formulas: true,
-      quoted_string: true,
-      record_delimiter: 'windows',
-    });
+    yield spreadsheetCsv(rows, { columns: COLUMNS, header, bom: header });
     header = false;
   }
 }

@@ -1,5 +1,6 @@
 import { Inject, Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
+import { benchPartOf } from '#contracts/names';
 import type { JsonObject } from '#contracts/json';
 import type { Actor } from '../audit/audit-entry.js';
 import { AuditLog } from '../audit/audit-log.js';
@@ -38,7 +39,7 @@ export class Operations {
     const entry = this.audit.begin(claimed, operation.name, operation.secretInput ? {} : args);
     const changes = !isReadOnly(operation);
     if (changes && typeof args.bench === 'string')
-      entry.about({ bench: args.bench.toLowerCase().replace(/\/.*/s, '') });
+      entry.about({ bench: benchPartOf(args.bench.toLowerCase()) });
     try {
       const caller = operation.urgent
         ? this.credentials.current(claimed)

@@ -2,6 +2,7 @@ import { BenchgateError } from '#contracts/errors';
 import { matchesPattern } from '#rules/patterns';
 import { matchesTool } from '#rules/tool-names';
 import type { Token } from '../storage/generated/client.js';
+import type { Credential } from './caller.js';
 
 export const DANGERS = ['deny', 'ask', 'allow'] as const;
 
@@ -14,6 +15,14 @@ export function coversBench({ benches }: Pick<Scope, 'benches'>, bench: string):
 
 export function coversTool({ tools }: Pick<Scope, 'tools'>, kind: string, tool: string): boolean {
   return tools.some((pattern) => matchesTool(pattern, kind, tool));
+}
+
+/** One of the gateway's own. Every token covers the basic ones, and a JWT only those that it names. */
+export function coversOperation(
+  { tools, boughtWith }: Credential,
+  { name, basic }: { name: string; basic?: true },
+): boolean {
+  return (basic && !boughtWith) || tools.some((pattern) => matchesPattern(pattern, name));
 }
 
 export function assertNoStronger(wanted: Scope, ceiling: Scope): void {

@@ -1,12 +1,12 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Cancellation, type CallControl } from '#contracts/cancellation';
 import type { Progress } from '#contracts/tools';
-import { matchesPattern } from '#rules/patterns';
 import type { Target } from '../catalog/catalog.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import { GatewayConfig } from '../config.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
+import { coversOperation } from '../identity/scope.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Holds } from '../reservations/holds.js';
 import { Mirror } from '../storage/mirror.js';
@@ -132,5 +132,5 @@ export class Supervisor implements OnModuleDestroy {
 
 /** A JWT covers only the tools named. Without get_job, its caller goes on waiting. */
 function canFollowJobs({ credential }: Caller): boolean {
-  return !credential.boughtWith || credential.tools.some((pattern) => matchesPattern(pattern, 'get_job'));
+  return coversOperation(credential, { name: 'get_job', basic: true });
 }

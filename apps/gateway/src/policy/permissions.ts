@@ -1,5 +1,5 @@
-import { matchesPattern } from '#rules/patterns';
 import { hasAdminScope, isPerson, mayWrite, type Caller } from '../identity/caller.js';
+import { coversOperation } from '../identity/scope.js';
 
 const SIGN_IN =
   'it needs a person who has signed in, and no token will do. On the command line, add --sign-in YOUR_NAME';
@@ -42,12 +42,11 @@ export function isReadOnly({ route }: Guarded): boolean {
 
 /** Why the caller may not use one of the gateway's own operations, or nothing if they may. */
 export function operationRefusal(caller: Caller, operation: Guarded): string | undefined {
-  const { readOnly, tools, boughtWith } = caller.credential;
+  const { readOnly, tools } = caller.credential;
   const shortfall = SHORTFALLS[operation.permission](caller);
   if (shortfall) return shortfall;
   if (readOnly && !isReadOnly(operation) && !operation.basic) return 'this token is read-only';
-  if (operation.basic && !boughtWith) return undefined;
-  return tools.some((pattern) => matchesPattern(pattern, operation.name))
+  return coversOperation(caller.credential, operation)
     ? undefined
     : `this token covers only the tools ${tools.join(', ')}`;
 }

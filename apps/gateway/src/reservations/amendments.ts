@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
+import { benchPartOf } from '#contracts/names';
 import { LIMITS } from '#contracts/limits';
 import { hasLabels } from '#rules/labels';
 import type { Caller } from '../identity/caller.js';
@@ -53,7 +54,7 @@ export class Amendments {
       if (found && this.isOwn(caller, found)) return found;
       throw new BenchgateError('not_found', `You have no reservation ${id}.`);
     }
-    const benchId = bench === undefined ? undefined : this.benches.named(bench.replace(/\/.*/s, '')).id;
+    const benchId = bench === undefined ? undefined : this.benches.named(benchPartOf(bench)).id;
     const fits = (reservation: Reservation): boolean =>
       this.benches
         .withIds(this.timetable.benchesConcerned(reservation))

@@ -216,11 +216,10 @@ export class Requests {
 
   /** The user's own automatic hold gives way, unless it is at work. Whoever is next in the queue does not, or booking would jump it. */
   private obstacle(bench: Bench, wish: Wish, span: Span): string | undefined {
-    const other = this.overlapping(bench, span).find(
-      ({ kind, userId }) => kind !== 'automatic' || userId !== wish.userId,
-    );
+    const overlapping = this.overlapping(bench, span);
+    const other = overlapping.find(({ kind, userId }) => kind !== 'automatic' || userId !== wish.userId);
     if (other) return heldText(bench, other);
-    const [own] = this.overlapping(bench, span);
+    const [own] = overlapping;
     const isAtWork =
       this.edges.hasCallsRunning(bench.id) || (wish.kind === 'explicit' && span.from <= Date.now());
     if (own && isAtWork)

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { stringify } from 'safe-stable-stringify';
 import { BenchgateError } from '#contracts/errors';
+import { benchPartOf } from '#contracts/names';
 import { LIMITS } from '#contracts/limits';
 import { Catalog } from '../catalog/catalog.js';
 import { GatewayConfig } from '../config.js';
@@ -100,7 +101,7 @@ export class Wishes {
   }
 
   operable(caller: Caller, name: string): Bench {
-    const bench = this.benches.named(name.replace(/\/.*/s, ''));
+    const bench = this.benches.named(benchPartOf(name));
     if (this.catalog.mayOperate(caller, bench)) return bench;
     if (!this.catalog.showsBench(caller, bench)) throw noSuchBench(name);
     throw new BenchgateError(

@@ -1,8 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Pool, QueryConfig } from 'pg';
 import { BenchgateError } from '#contracts/errors';
+import { packagePath } from '#contracts/package-path';
 
-const MIGRATIONS = new URL('prisma/migrations/', import.meta.resolve('benchgate/package.json'));
+const MIGRATIONS = packagePath('prisma/migrations');
 const LONGEST_MIGRATION_MS = 24 * 60 * 60_000;
 const MIGRATION_LOCK = 0x6267_0001;
 
@@ -24,7 +26,7 @@ export async function migrate(pool: Pool): Promise<void> {
       );
     }
     for (const name of known.filter((candidate) => !applied.includes(candidate))) {
-      await slowly(await readFile(new URL(`${name}/migration.sql`, MIGRATIONS), 'utf8'));
+      await slowly(await readFile(join(MIGRATIONS, name, 'migration.sql'), 'utf8'));
       await client.query('INSERT INTO migrations VALUES ($1)', [name]);
     }
     await client.query('COMMIT');

@@ -1,8 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
-import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
+import { packagePath } from '#contracts/package-path';
 import type { DeviceCallControl } from '#device/device';
 import {
   LIFELINE_FD,
@@ -45,8 +44,7 @@ const START_TIMEOUT_MS = 30_000;
 const CLOSE_TIMEOUT_MS = 2000;
 const PING_EVERY_MS = 1000;
 const PINGS_BEFORE_HUNG = 10;
-const MANIFEST = createRequire(import.meta.url).resolve('benchgate/package.json');
-const ENTRY = join(MANIFEST, '../dist/libs/frontpanel/src/runtime/main.js');
+const ENTRY = packagePath('dist/libs/frontpanel/src/runtime/main.js');
 
 /** One life of an app's process, as the edge sees it. */
 export class AppProcess {

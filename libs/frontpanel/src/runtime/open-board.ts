@@ -1,8 +1,12 @@
 import { pathToFileURL } from 'node:url';
 import type { Board } from '../board/board.js';
 import type { Gateware } from '../board/gateware.js';
+import type { NativeLibrary } from '../board/native-library.js';
 import { SimulatedBoard } from '../board/simulated-board.js';
 import type { Launch } from '../ipc/messages.js';
+
+/** Kept, since an unplugged board is tried again and again. */
+let library: NativeLibrary | undefined;
 
 export async function openBoard({ board, simulation }: Launch, onLost: () => void): Promise<Board> {
   if (board.simulated) {
@@ -14,7 +18,8 @@ export async function openBoard({ board, simulation }: Launch, onLost: () => voi
   // Only a real board needs native code.
   const { loadNativeLibrary } = await import('../board/native-library.js');
   const { openNativeBoard } = await import('../board/open-native-board.js');
-  return openNativeBoard(loadNativeLibrary(), { serial: board.serial, onLost });
+  library ??= loadNativeLibrary();
+  return openNativeBoard(library, { serial: board.serial, onLost });
 }
 
 async function importModel(path: string): Promise<() => Gateware> {
