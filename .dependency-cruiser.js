@@ -7,7 +7,7 @@ const GATEWAY_ORDER = [
   'links',
   'catalog|artifacts',
   'reservations',
-  'jobs|webhooks',
+  'jobs|scripts|webhooks',
   'calls',
   'features',
   'http',

@@ -19,6 +19,13 @@ export default defineConfig(
     },
   },
   {
+    files: ['examples/scripts/*.js'],
+    languageOptions: {
+      globals: { mcp: 'readonly' },
+      parserOptions: { ecmaFeatures: { globalReturn: true } },
+    },
+  },
+  {
     files: ['**/test/**', '**/*.test.ts'],
     rules: {
       'no-undef': 'off',

@@ -4,6 +4,7 @@ import { beforeAll, describe, expect, it, vi } from 'vitest';
 import { decodeJoinToken } from '#contracts/join-token';
 import {
   AnnounceRequest,
+  AppendRequest,
   EdgeServiceClient,
   EdgeServiceService,
   EnrolRequest,
@@ -132,6 +133,7 @@ it('every RPC says what it needs, and refuses a stranger', async () => {
   const asStranger = {
     enrol: (done) => client.enrol(EnrolRequest.create({ benchName: 'any' }), done),
     announce: (done) => transfers.announce(AnnounceRequest.create(), done),
+    append: (done) => transfers.append(AppendRequest.create(), done),
     upload: (done) => transfers.upload(done).end(),
     download: (done) => transfers.download({ sha256: '' }).on('error', done).resume(),
     link: (done) =>

@@ -5,7 +5,7 @@ import { alternate, ERAS, measure, type Endpoint } from './load.ts';
 import { startPeer } from './peer.ts';
 
 export const READ = { tool: 'counters__counter2_read', args: { bench: 'fpga-1' } };
-const WRITE = { tool: 'counters__counter2_step', args: { bench: 'fpga-1', direction: 'up' } };
+export const WRITE = { tool: 'counters__counter2_step', args: { bench: 'fpga-1', direction: 'up' } };
 const LOADS = [
   { name: 'reads', work: READ, clients: 32, seconds: 1.5 },
   { name: 'writes', work: WRITE, clients: 32, seconds: 1.5 },

@@ -23,7 +23,7 @@ export interface Measurement {
 const CLIENT_INFO = { name: 'perf', version: '1' };
 
 /** A light MCP client on one connection, so that the servers rather than the load take the two cores. */
-class LoadClient {
+export class LoadClient {
   private readonly http: Client;
   private readonly headers: Record<string, string>;
   private readonly era: Era;

@@ -6,6 +6,7 @@ import { calls } from './calls.ts';
 import { history } from './history.ts';
 import { policies } from './policies.ts';
 import { reservations } from './reservations.ts';
+import { scripts } from './scripts.ts';
 
 const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   calls,
@@ -14,6 +15,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   reservations,
   artifacts,
   apps,
+  scripts,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

@@ -81,6 +81,15 @@ export class Lab {
     return this.rest(`POST /tools/${tool}`, args, token);
   }
 
+  script(code: string, more: object = {}, token?: string): Promise<any> {
+    return this.call('run_javascript', { code, ...more }, token);
+  }
+
+  /** The job once it has ended. */
+  async jobEnd(id: string, token?: string): Promise<any> {
+    return this.rest(`GET /jobs/${id}?wait_seconds=40`, undefined, token);
+  }
+
   /** What `upload_artifact` gives, or `{ error }`. */
   async upload(body: Uint8Array | string, token = this.tokens.admin, query = ''): Promise<any> {
     const headers = { ...headersFor(token), 'content-type': 'application/octet-stream' };

@@ -12,6 +12,7 @@ import { printFailure } from './client/output.js';
 import { addOverrideCommands } from './client/override-commands.js';
 import { addPolicyCommands } from './client/policy-commands.js';
 import { addReservationCommands } from './client/reservation-commands.js';
+import { addScriptCommands } from './client/script-commands.js';
 import { addStopCommands } from './client/stop-commands.js';
 import { addTokenCommands } from './client/token-commands.js';
 import { addToolCommands } from './client/tool-commands.js';
@@ -29,6 +30,7 @@ export async function run(): Promise<void> {
   program.commandsGroup('Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN):');
   for (const add of [
     addToolCommands,
+    addScriptCommands,
     addStopCommands,
     addReservationCommands,
     addArtifactCommands,

@@ -4,11 +4,13 @@ import type { Logger } from '#contracts/log';
 import { within } from '#contracts/within';
 import { leftAsItWas } from '#rules/safe-states';
 import { ArtifactSpool } from './artifacts/artifact-spool.js';
+import { GrowingArtifacts } from './artifacts/growing-artifacts.js';
 import { DeployedApp } from './deploy/deployed-app.js';
 import type { Bench } from './devices/bench.js';
 import { Admission } from './executor/admit.js';
 import { DirectCalls } from './executor/direct-calls.js';
 import { Executor } from './executor/execute.js';
+import { OpenCalls } from './executor/open-calls.js';
 import { OwnActions } from './executor/own-actions.js';
 import { BenchHandover } from './hold/bench-handover.js';
 import { HoldKeeper } from './hold/hold-keeper.js';
@@ -18,6 +20,7 @@ import { enrolledIdentity } from './link/enrol.js';
 import { GatewayClock } from './link/gateway-clock.js';
 import { Transfers } from './link/transfers.js';
 import { Uplink } from './link/uplink.js';
+import { Scripts } from './scripts/scripts.js';
 import { EdgeState } from './state/edge-state.js';
 import { Journal } from './state/journal.js';
 
@@ -55,9 +58,13 @@ export async function runEdge(
   mkdirSync(scratch);
   const transfers = new Transfers(identity, clock);
   const spool = new ArtifactSpool(resolve(dataDir, 'artifacts'), transfers, log);
-  const executor = new Executor(bench, keeper, journal, { scratch, spool, transfers, clock });
-  const calls = new DirectCalls(admission, executor, journal, clock, log);
+  const artifactParts = { scratch, spool, transfers, clock };
+  const growing = new GrowingArtifacts(resolve(dataDir, 'records'), artifactParts, log);
+  const executor = new Executor(bench, keeper, journal, artifactParts);
   const actions = new OwnActions(journal, clock);
+  const open = new OpenCalls();
+  const scripts = new Scripts({ bench, keeper, executor, actions, open, journal, growing });
+  const calls = new DirectCalls({ admission, executor, scripts, open, journal, clock, log });
   const deployParts = { bench, keeper, state, transfers, actions, scratch, log };
   const deployed = bench.all
     .filter(({ config }) => config.allowDeploy)
@@ -67,13 +74,13 @@ export async function runEdge(
     ...deployed,
   ];
   const uplink = new Uplink(
-    { identity, bench, journal, clock, admission, calls, keeper, spool, deployed },
+    { identity, bench, journal, clock, admission, calls, open, keeper, spool, deployed },
     log,
   );
   const requests = new LocalRequests(dataDir);
 
   async function carryOut(id: string, { action, by, reason }: LocalRequest): Promise<LocalAnswer> {
-    await actions.record({ tool: `${action}_bench`, cause: by }, { reason }, async () => {
+    await actions.record({ tool: `${action}_bench`, cause: by }, JSON.stringify({ reason }), async () => {
       if (action === 'stop')
         keeper.stop({ id, by, reason, untilResumed: true, at: clock.known ? clock.now() : 0 });
       else keeper.resume();
@@ -87,7 +94,7 @@ export async function runEdge(
 
   for (const app of deployed) await app.load();
   const started = bench.start(keeper, resolve(dataDir, 'devices')).then(() => keeper.devicesStarted());
-  keeper.start(new BenchHandover(bench, calls, executor, actions, refits));
+  keeper.start(new BenchHandover(bench, open, executor, actions, refits));
   requests.serve(carryOut, log);
   // Outputs may be on, and a Stop must not wait for the slowest app (P9).
   await (keeper.inUse ? within(LINK_WITHIN_MS, started, () => undefined) : started);
@@ -102,6 +109,7 @@ export async function runEdge(
       if (keeper.inUse && !withoutLink && bench.all.some(({ descriptor }) => !descriptor.simulated))
         log.warn('The bench is held, so its devices are left as they are');
       await bench.close();
+      scripts.close();
       spool.close();
       transfers.close();
       await journal.close();

@@ -24,7 +24,7 @@ export const sha256Schema = z
 /** How to read an artifact's bytes. */
 export const artifactDescriptionSchema = z.strictObject({
   name: textSchema(200).min(1).default('data'),
-  format: z.enum(['bytes', 'text', 'json', ...sampleFormatSchema.options]).default('bytes'),
+  format: z.enum(['bytes', 'text', 'json', 'rows', ...sampleFormatSchema.options]).default('bytes'),
   channels: z.array(textSchema(64)).min(1).max(64).optional(),
   sampleRate: z.number().positive().optional(),
   unit: textSchema(32).optional(),

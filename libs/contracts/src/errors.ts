@@ -28,6 +28,7 @@ export const ERROR_CODES = [
   'not_found',
   'not_run',
   'outcome_unknown',
+  'script_error',
   'still_running',
   'timeout',
   'unauthenticated',

@@ -1,5 +1,4 @@
 const FRAME_CHARACTERS = 256 * 1024;
-const LINGER_MS = 1;
 
 /** Gathers what one turn of the event loop has to say into one frame. */
 export class FrameWriter<Frame> {
@@ -13,10 +12,10 @@ export class FrameWriter<Frame> {
     private readonly send: (frame: Frame) => void,
   ) {}
 
-  /** The frame to add to. `characters` is the size of what will be added; with `linger`, that can wait a moment. */
-  next(characters = 0, { linger } = { linger: false }): Frame {
+  /** The frame to add to. `characters` is the size of what will be added; it can wait for `lingerMs`. */
+  next(characters = 0, lingerMs = 0): Frame {
     if (this.characters > FRAME_CHARACTERS) this.flush();
-    if (linger) this.timer ??= setTimeout(() => this.flush(), LINGER_MS);
+    if (lingerMs > 0) this.timer ??= setTimeout(() => this.flush(), lingerMs);
     else this.immediate ??= setImmediate(() => this.flush());
     this.characters += characters;
     return (this.frame ??= this.emptyFrame());

@@ -33,4 +33,20 @@ export const LIMITS = {
   webhooks: 50,
   defaultToolTimeoutMs: 30_000,
   maxToolTimeoutMs: 60 * 60_000,
+  journalCharacters: 256 * MiB,
+} as const;
+
+export const SCRIPT_LIMITS = {
+  sourceCharacters: 256 * KiB,
+  maxTimeoutMs: 24 * 60 * 60_000,
+  memoryMb: 256,
+  calls: 100_000,
+  openCallsAndSleeps: 1000,
+  argumentBytesPerSecond: 4 * MiB,
+  logCharacters: 16 * MiB,
+  keptLogCharacters: 10_000,
+  recordBytes: 256 * MiB,
+  runsPerBench: 4,
+  withoutLinkMs: 30_000,
+  savedVersions: 100_000,
 } as const;

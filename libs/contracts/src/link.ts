@@ -1,3 +1,4 @@
+import type { Outcome } from './generated/benchgate/edge/v1/edge.js';
 import { LIMITS } from './limits.js';
 
 export * from './generated/benchgate/edge/v1/edge.js';
@@ -10,6 +11,10 @@ export const LINK_SERVER_NAME = 'link.benchgate.internal';
 
 /** A call that took this long may have become a job, so its result is kept whole until it is acknowledged. */
 export const SLOW_CALL_MS = 1000;
+
+export function mayBeJob({ durationMs, output }: Outcome): boolean {
+  return durationMs < 0 || durationMs >= SLOW_CALL_MS || output !== '';
+}
 
 export const CHANNEL_OPTIONS = {
   // A frame is sent once it passes `FRAME_CHARACTERS`, so it holds at most that and one large result.

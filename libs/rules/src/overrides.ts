@@ -16,10 +16,27 @@ export function revocation(
   if (!device.permissions.bindings) return "the app's manifest does not permit direct calls";
   const revokes = (entry: string): boolean =>
     isPermission(entry) ? entry.toLowerCase() === 'bindings' : matchesTool(entry, device.kind, tool);
-  const byBench = device.deny.find(revokes);
-  if (byBench) return `bench.yaml denies "${byBench}" on ${device.name}`;
+  return denial(device, adminDeny, revokes);
+}
+
+/** Why a script may call none of a device's tools, not even those that its caller may call directly. */
+export function scriptRevocation(
+  device: PublishedDevice,
+  adminDeny: readonly string[] = [],
+): string | undefined {
+  if (!device.permissions.script) return `the manifest of ${device.name} does not permit scripts`;
+  return denial(device, adminDeny, (entry) => entry.toLowerCase() === 'script');
+}
+
+function denial(
+  { name, deny }: PublishedDevice,
+  adminDeny: readonly string[],
+  revokes: (entry: string) => boolean,
+): string | undefined {
+  const byBench = deny.find(revokes);
+  if (byBench) return `bench.yaml denies "${byBench}" on ${name}`;
   const byAdmin = adminDeny.find(revokes);
-  return byAdmin && `an admin's override denies "${byAdmin}" on ${device.name}`;
+  return byAdmin && `an admin's override denies "${byAdmin}" on ${name}`;
 }
 
 /** Sets risks by tool pattern. A tool's own name beats a wildcard; among equals the highest risk wins. */

@@ -88,6 +88,8 @@ function describe(error: ErrorObject | undefined): string {
       return `${JSON.stringify(params.missingProperty)} is missing${within}`;
     case 'additionalProperties':
       return `${JSON.stringify(params.additionalProperty)} is not a known property${within}`;
+    case 'unevaluatedProperties':
+      return `${JSON.stringify(params.unevaluatedProperty)} is not a known property${within}`;
     case 'enum':
       return `${subject} must be one of ${JSON.stringify(params.allowedValues)}`;
     default:

@@ -136,18 +136,31 @@ CREATE INDEX ON confirmations (user_name, expires_at);
 CREATE TABLE jobs (
   id uuid PRIMARY KEY,
   user_id uuid NOT NULL REFERENCES users,
+  token_id uuid NOT NULL,
   bench text NOT NULL,
-  device text NOT NULL,
-  kind text NOT NULL,
+  kind text,
   tool text NOT NULL,
   writes boolean NOT NULL,
   started_at timestamptz(3) NOT NULL,
   deadline timestamptz(3) NOT NULL,
   ended_at timestamptz(3),
   outcome text,
-  text text
+  text text,
+  output text
 );
 CREATE INDEX ON jobs (deadline);
+
+CREATE TABLE scripts (
+  name text NOT NULL,
+  version integer NOT NULL,
+  description text NOT NULL,
+  parameters text,
+  code text NOT NULL,
+  user_name text NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  removed boolean NOT NULL DEFAULT false,
+  PRIMARY KEY (name, version)
+);
 
 CREATE TABLE benches (
   id uuid PRIMARY KEY,
@@ -297,6 +310,7 @@ CREATE TABLE audit_rows (
   risk text,
   arguments text,
   confirmation text,
+  parent text COLLATE "C",
   outcome text COLLATE "C",
   detail text,
   PRIMARY KEY (chain, position)
@@ -306,6 +320,7 @@ CREATE INDEX audit_by_id ON audit_rows (id);
 CREATE INDEX audit_by_user ON audit_rows (user_name, id) WHERE tool IS NOT NULL;
 CREATE INDEX audit_by_bench ON audit_rows (bench, id) WHERE tool IS NOT NULL;
 CREATE INDEX audit_by_tool ON audit_rows (tool, id) WHERE tool IS NOT NULL;
+CREATE INDEX audit_by_parent ON audit_rows (parent, id) WHERE parent IS NOT NULL;
 CREATE INDEX audit_by_way ON audit_rows (via, id) WHERE via <> 'mcp';
 CREATE INDEX audit_by_danger ON audit_rows (id) WHERE risk = 'dangerous';
 CREATE INDEX audit_failures ON audit_rows (id) WHERE outcome <> 'ok';

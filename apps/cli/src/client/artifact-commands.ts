@@ -24,7 +24,9 @@ export function addArtifactCommands(program: Command): void {
   clientCommand(artifact, {
     usage: 'upload <file>',
     summary: 'store a file, for a tool that takes one by its hash',
-    flags: { '--format <format>': 'text, json, or a sample type such as i16 (default: bytes)' },
+    flags: {
+      '--format <format>': 'text, json, rows (JSON Lines), or a sample type such as i16 (default: bytes)',
+    },
     run: ([file], flags) => uploadFile(String(file), flags),
     show: ({ artifact_id, bytes, sha256 }) =>
       `Stored ${bytes} bytes as artifact ${artifact_id}, with the sha256\n${sha256}`,
@@ -60,7 +62,7 @@ export function addArtifactCommands(program: Command): void {
     summary: 'write an artifact to a new file, or to stdout',
     flags: {
       '--out <file>': 'the file to make',
-      '--format <format>': 'binary (the default), or for numbers csv or json',
+      '--format <format>': 'binary (the default), or for numbers and rows csv or json',
       '--as <type>': 'read the bytes as samples of this type, such as i16',
       '--path <path>': 'of JSON, the list of numbers, such as runs.0.values',
     },
@@ -78,7 +80,7 @@ export function addArtifactCommands(program: Command): void {
   });
 }
 
-async function download(route: string, query: object, out?: string): Promise<void> {
+export async function download(route: string, query: object, out?: string): Promise<void> {
   if (out === undefined && process.stdout.isTTY)
     throw new BenchgateError('invalid_arguments', 'Give --out FILE, or redirect the output.');
   const response = await send('GET', route, query);

@@ -23,6 +23,7 @@ const FILTERS = {
   '--via <way>': 'mcp, rest, cli, shell, gateway or edge',
   '--bench <name>': 'on this bench',
   '--tool <name>': 'of this tool',
+  '--parent <id>': "a script run's calls; with none, no script's",
   '--risk <risk>': 'read-only, write or dangerous',
   '--outcome <outcome>': 'ok, an error code, or failed for any error',
 };

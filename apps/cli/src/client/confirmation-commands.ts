@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { RUN_JAVASCRIPT, scriptLines } from '#contracts/script-run';
 import { api } from './api.js';
 import { clientCommand, segment } from './client-command.js';
 import { list } from './flag-values.js';
@@ -69,5 +70,12 @@ function describe({
   expiresAt,
 }: Confirmation): string {
   const until = state === 'standing' ? `for ${tools.join(', ')} until the hold ends` : `until ${expiresAt}`;
-  return `${id}: ${state}, ${until}\n  ${user} on ${bench}/${device} (serial ${serial})\n  ${tool} ${JSON.stringify(args)}`;
+  return `${id}: ${state}, ${until}\n  ${user} on ${bench}/${device} (serial ${serial})\n  ${tool} ${argumentsText(tool, args)}`;
+}
+
+function argumentsText(tool: string, args: unknown): string {
+  if (tool !== RUN_JAVASCRIPT) return JSON.stringify(args);
+  const { code, ...rest } = args as { code: string };
+  const lines = scriptLines(code).map((line, index) => `\n  ${String(index + 1).padStart(4)} | ${line}`);
+  return JSON.stringify(rest) + lines.join('');
 }

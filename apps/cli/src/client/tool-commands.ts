@@ -1,12 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Command } from 'commander';
-import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import { assertExactNumbers, isJsonObject, type JsonObject } from '#contracts/json';
-import { api, isPassing } from './api.js';
+import type { ScriptOutput } from '#contracts/script-run';
+import { api } from './api.js';
 import { clientCommand, segment } from './client-command.js';
+import { followJob, resultOf } from './follow-job.js';
 import { table, tell } from './output.js';
-
-const PATIENCE_MS = 120_000;
 
 interface Tool {
   name: string;
@@ -14,10 +13,10 @@ interface Tool {
   annotations: { readOnlyHint: boolean; destructiveHint: boolean };
 }
 
-interface Job {
-  state: string;
+export interface Answer extends ScriptOutput {
   result?: unknown;
-  error?: { code: string; message: string };
+  jobId?: string;
+  notice?: string;
 }
 
 export function addToolCommands(program: Command): void {
@@ -49,34 +48,22 @@ export function addToolCommands(program: Command): void {
 
 /** Resolves with the result, even if the call becomes a job. */
 export async function callTool(tool: string, args: object, token?: string): Promise<unknown> {
-  const { result, jobId, notice } = await api<{ result?: unknown; jobId?: string; notice?: string }>(
-    'POST',
-    `/tools/${segment(tool)}`,
-    args,
-    { token },
-  );
-  if (notice) tell(notice);
-  return jobId ? resultOfJob(jobId, token) : result;
+  const answer = await startCall(tool, args, token);
+  if (answer.jobId) tell(`Still running, as job ${answer.jobId}.`);
+  const ending = answer.jobId ? await followJob(answer.jobId, { token }) : answer;
+  tellOutput(ending);
+  return resultOf(ending);
 }
 
-/** Whatever goes wrong with the asking, the job has run or is running, and must not look safe to repeat. */
-async function resultOfJob(id: string, token?: string): Promise<unknown> {
-  console.error(`Still running, as job ${id}.`);
-  let heardAt = Date.now();
-  for (;;) {
-    const job = await api<Job>('GET', `/jobs/${id}`, { wait_seconds: 40 }, { token }).catch(
-      async (error: unknown) => {
-        if (isPassing(error) && Date.now() - heardAt < PATIENCE_MS) return sleep(500, undefined);
-        throw new BenchgateError(
-          'outcome_unknown',
-          `Job ${id} may still be running, so do not repeat the call: ask get_job later. Following it failed with: ${messageOf(error)}`,
-        );
-      },
-    );
-    if (job?.error) throw new BenchgateError(toErrorCode(job.error.code), job.error.message);
-    if (job?.state === 'done') return job.result;
-    if (job) heardAt = Date.now();
-  }
+export async function startCall(tool: string, args: object, token?: string): Promise<Answer> {
+  const answer = await api<Answer>('POST', `/tools/${segment(tool)}`, args, { token });
+  if (answer.notice) tell(answer.notice);
+  return answer;
+}
+
+export function tellOutput({ logs, records }: ScriptOutput): void {
+  if (logs !== undefined) tell(logs);
+  if (records) tell(`Records: benchgate artifact download ${records.artifact_id} --format csv`);
 }
 
 function riskOf({ annotations }: Tool): string {
@@ -84,7 +71,7 @@ function riskOf({ annotations }: Tool): string {
   return annotations.readOnlyHint ? 'read-only' : 'write';
 }
 
-function parseArguments(json: string): JsonObject {
+export function parseArguments(json: string): JsonObject {
   try {
     const args: unknown = JSON.parse(json);
     assertExactNumbers(json);

@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { accessSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -47,8 +47,8 @@ export class ArtifactSpool {
   async add(artifact: AnnounceRequest, path: string): Promise<void> {
     const announced = this.transfers.announce(artifact, this.closing.signal).catch(() => undefined);
     await within(ANNOUNCED_WITHIN_MS, announced, () => undefined);
-    await rename(path, this.pathOf(artifact, 'data'));
     await writeFile(this.pathOf(artifact, 'json'), JSON.stringify(artifact));
+    await rename(path, this.pathOf(artifact, 'data'));
     this.remember(artifact);
     this.sendMore();
   }
@@ -96,7 +96,9 @@ export class ArtifactSpool {
 
   private recover(name: string): void {
     try {
-      this.remember(JSON.parse(readFileSync(join(this.folder, name), 'utf8')) as AnnounceRequest);
+      const artifact = JSON.parse(readFileSync(join(this.folder, name), 'utf8')) as AnnounceRequest;
+      accessSync(this.pathOf(artifact, 'data'));
+      this.remember(artifact);
     } catch (error) {
       this.log.error({ err: error }, `Dropped ${name}, an artifact that was only half written`);
     }

@@ -2,11 +2,11 @@ import type { DeploymentStatus, PublishedDevice } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonText } from '#contracts/json';
 import type { ToolStep } from '#contracts/safe-state';
-import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
+import type { DeviceDescriptor, Risk, ToolDescriptor } from '#contracts/tools';
 import { USE_BITSTREAM } from '#contracts/use-bitstream';
 import { within } from '#contracts/within';
 import type { Device, DeviceHost } from '#device/device';
-import { applyRisks, revocation, unmatchedPatterns } from '#rules/overrides';
+import { applyRisks, revocation, scriptRevocation, unmatchedPatterns } from '#rules/overrides';
 import { validatorFor } from '#rules/schemas';
 import { BENCH_ARGUMENT } from '#rules/tool-names';
 import type { DeviceConfig } from '../config/bench-file.js';
@@ -22,6 +22,8 @@ export class BenchDevice {
   written = false;
   /** It was away when the safe state needed it. */
   missedSafeState = false;
+  /** The job that alone may write to it. */
+  lockedBy?: string;
   liveState: JsonText = '{}';
   private deployment?: DeploymentStatus;
   private host?: DeviceHost;
@@ -39,18 +41,21 @@ export class BenchDevice {
   }
 
   /** The tool, if the manifest and the overrides let callers use it and the device can run it now. */
-  permittedTool(name: string): ToolDescriptor {
-    const revoked = revocation(this.descriptor, name, this.adminDeny);
+  permittedTool(name: string, inScript: boolean): ToolDescriptor {
+    const revoked =
+      revocation(this.descriptor, name, this.adminDeny) ??
+      (inScript ? scriptRevocation(this.descriptor, this.adminDeny) : undefined);
     if (revoked) throw new BenchgateError('forbidden', `The bench refused ${name}: ${revoked}.`);
     return this.tool(name);
   }
 
+  riskOf(name: string): Risk | undefined {
+    return this.find(name)?.risk;
+  }
+
   tool(name: string): ToolDescriptor {
-    const { state, detail, tools, takesBitstream } = this.descriptor;
-    this.tools ??= new Map(
-      [...tools, ...(takesBitstream ? [USE_BITSTREAM] : [])].map((tool) => [tool.name, tool]),
-    );
-    const tool = this.tools.get(name);
+    const { state, detail } = this.descriptor;
+    const tool = this.find(name);
     if (!tool) throw new BenchgateError('device_unavailable', `${this.name} does not offer "${name}" now.`);
     if (state === 'ready') return tool;
     throw new BenchgateError(
@@ -101,6 +106,14 @@ export class BenchDevice {
     this.written = true;
     this.descriptor = { ...this.descriptor, state: 'hands_on', detail: '' };
     return this.driver.close();
+  }
+
+  private find(name: string): ToolDescriptor | undefined {
+    const { tools, takesBitstream } = this.descriptor;
+    this.tools ??= new Map(
+      [...tools, ...(takesBitstream ? [USE_BITSTREAM] : [])].map((tool) => [tool.name, tool]),
+    );
+    return this.tools.get(name);
   }
 
   private describe(): void {

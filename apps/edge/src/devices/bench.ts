@@ -13,7 +13,11 @@ import { createDevice } from './create-device.js';
 type Keeper = Pick<HoldKeeper, 'inUse' | 'unsafe' | 'resuming' | 'deviceWasReset' | 'status'>;
 
 /** The devices that this edge serves. */
-export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }> {
+export class Bench extends EventEmitter<{
+  change: [];
+  liveState: [BenchDevice];
+  reset: [BenchDevice, reason: string];
+}> {
   private keeper?: Keeper;
   private folder = '';
   private started?: Promise<unknown>;
@@ -115,7 +119,10 @@ export class Bench extends EventEmitter<{ change: []; liveState: [BenchDevice] }
         this.log[detail ? 'warn' : 'info']({ device: name, state }, detail || `${name} is ${state}`);
         this.emit('change');
       },
-      wasReset: (reason) => this.keeper?.deviceWasReset(device.name, reason),
+      wasReset: (reason) => {
+        this.keeper?.deviceWasReset(device.name, reason);
+        this.emit('reset', device, reason);
+      },
       isResuming: () => this.keeper?.resuming ?? false,
       holdId: () => this.keeper?.status.hold?.id,
       show: (liveState) => {

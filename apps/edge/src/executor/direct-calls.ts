@@ -1,108 +1,99 @@
-import { Cancellation } from '#contracts/cancellation';
+import { EventEmitter } from 'node:events';
+import { Cancellation, type CallControl } from '#contracts/cancellation';
 import { toBenchgateError } from '#contracts/errors';
-import type { JsonObject } from '#contracts/json';
-import type { Call } from '#contracts/link';
+import type { JsonObject, JsonText } from '#contracts/json';
+import type { Call, CallProgress } from '#contracts/link';
 import type { Logger } from '#contracts/log';
-import type { Progress } from '#contracts/tools';
+import type { ScriptOutput, ScriptRun } from '#contracts/script-run';
 import type { GatewayClock } from '../link/gateway-clock.js';
+import type { Scripts } from '../scripts/scripts.js';
 import type { Journal } from '../state/journal.js';
 import type { Admission } from './admit.js';
 import type { Executor } from './execute.js';
+import type { OpenCalls } from './open-calls.js';
 import { ReplayGuard } from './replay-guard.js';
 
+interface Parts {
+  admission: Admission;
+  executor: Executor;
+  scripts: Scripts;
+  open: OpenCalls;
+  journal: Journal;
+  clock: GatewayClock;
+  log: Logger;
+}
+
 /** Calls from the gateway. Each is admitted, executed at most once, and ends as one outcome in the journal. */
-export class DirectCalls {
-  private readonly open = new Map<
-    string,
-    { device: string; cancellation: Cancellation; finished: Promise<void> }
-  >();
+export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
   private readonly replays: ReplayGuard;
 
-  constructor(
-    private readonly admission: Admission,
-    private readonly executor: Executor,
-    private readonly journal: Journal,
-    private readonly clock: GatewayClock,
-    private readonly log: Logger,
-  ) {
-    this.replays = new ReplayGuard(clock);
-  }
-
-  get openIds(): string[] {
-    return [...this.open.keys()];
+  constructor(private readonly parts: Parts) {
+    super();
+    this.replays = new ReplayGuard(parts.clock);
   }
 
   linked(at: number): void {
     this.replays.linked(at);
+    this.parts.scripts.linked();
   }
 
-  receive(call: Call, onProgress: (progress: Progress) => void): void {
-    if (this.open.has(call.id) || !this.replays.isFirst(call.id)) {
+  unlinked(): void {
+    // Their callers have been told that the outcome is unknown, and must not be surprised later.
+    this.parts.open.dropQueuedCalls();
+    this.parts.scripts.unlinked();
+  }
+
+  receive(call: Call): void {
+    const { open, journal, clock, log } = this.parts;
+    const { id: callId, device } = call;
+    if (open.has(callId) || !this.replays.isFirst(callId)) {
       // No outcome: it would stand in the history against the one of the call that did run.
-      this.log.warn({ callId: call.id }, 'Refused a call that came twice');
+      log.warn({ callId }, 'Refused a call that came twice');
       return;
     }
     const cancellation = new Cancellation();
     const receivedAt = performance.now();
+    const output: ScriptOutput | undefined = device ? undefined : {};
     const finish = (code: string, text: string): void => {
-      this.open.delete(call.id);
+      open.delete(callId);
       const durationMs = performance.now() - receivedAt;
-      this.journal.finish(
-        { callId: call.id, code, text, at: this.clock.now(), durationMs },
-        this.open.size > 0,
+      journal.finish(
+        { callId, code, text, output: output ? JSON.stringify(output) : '', at: clock.now(), durationMs },
+        open.size > 0,
       );
     };
-    const finished = this.run(call, cancellation, onProgress).then(
+    const control: CallControl = {
+      cancellation,
+      onProgress: (progress) => this.emit('progress', { callId, ...progress }),
+    };
+    const finished = this.run(call, control, output).then(
       (result) => finish('ok', result),
       (thrown: unknown) => {
         const error = toBenchgateError(thrown);
-        if (error !== thrown) this.log.error({ callId: call.id, err: thrown }, 'A call failed unexpectedly');
+        if (error !== thrown) log.error({ callId, err: thrown }, 'A call failed unexpectedly');
         finish(error.code, error.message);
       },
     );
-    this.open.set(call.id, { device: call.device, cancellation, finished });
+    open.set(callId, { sort: device ? 'call' : 'job', device, cancellation, finished });
   }
 
-  cancel(id: string): void {
-    this.open.get(id)?.cancellation.request();
-  }
-
-  interrupt(id: string): void {
-    this.open.get(id)?.cancellation.interrupt();
-  }
-
-  /** Gives a way to ask which devices are still running one of these calls. */
-  interruptAll(): () => Set<string> {
-    const calls = [...this.open];
-    for (const [, { cancellation }] of calls) cancellation.interrupt();
-    return () => new Set(calls.filter(([id]) => this.open.has(id)).map(([, { device }]) => device));
-  }
-
-  /** Drops the calls that have not started, on one device or all, and resolves when the others have finished. */
-  async drain(device?: string): Promise<void> {
-    const calls = [...this.open.values()].filter((call) => (device ?? call.device) === call.device);
-    for (const { cancellation } of calls) cancellation.request();
-    await Promise.all(calls.map(({ finished }) => finished));
-  }
-
-  private async run(
-    call: Call,
-    cancellation: Cancellation,
-    onProgress: (progress: Progress) => void,
-  ): Promise<string> {
-    this.replays.assertOnTime(call);
-    const authority = await this.admission.admit(call.grant);
+  private async run(call: Call, control: CallControl, output?: ScriptOutput): Promise<JsonText> {
+    const { admission, executor, scripts, open } = this.parts;
     const { id, device, serial, tool, madeAt } = call;
-    const args = JSON.parse(call.arguments) as JsonObject;
-    return this.executor.execute(authority, {
+    this.replays.assertOnTime(call);
+    const authority = await admission.admit(call.grant);
+    const opened = open.get(id);
+    if (opened) opened.scope = authority.tools_allow;
+    const args: unknown = JSON.parse(call.arguments);
+    if (output) return scripts.run({ id, madeAt, authority, ...control }, args as ScriptRun, output);
+    return executor.execute(authority, {
       id,
       device,
       serial,
       tool,
-      args,
+      args: args as JsonObject,
       madeAt,
-      cancellation,
-      onProgress,
+      ...control,
     });
   }
 }

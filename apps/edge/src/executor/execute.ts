@@ -20,6 +20,8 @@ export interface DeviceCall extends CallControl {
   args: JsonObject;
   /** On the gateway's clock. */
   madeAt: number;
+  /** The job whose step this is. */
+  jobId?: string;
 }
 
 /** For the safe state, which no caller's scope, override or hold limits, and which a full journal cannot stop. */
@@ -42,6 +44,7 @@ export class Executor {
       if (authority !== OWN_AUTHORITY) {
         this.keeper.assertNoSurprise(authority, call);
         this.journal.start(call.id, tool.risk);
+        if (call.jobId && authority.write_allow) device.lockedBy ??= call.jobId;
       }
       device.written ||= tool.risk !== 'read-only';
       return this.run(device, tool, call);
@@ -74,9 +77,10 @@ export class Executor {
 
   private authorise(authority: Authority, call: DeviceCall, device: BenchDevice): ToolDescriptor {
     assertInScope(authority, call);
-    const tool = device.permittedTool(call.tool);
-    assertRiskGranted(authority, tool);
+    const tool = device.permittedTool(call.tool, call.jobId !== undefined);
+    assertRiskGranted(authority, tool, call);
     this.keeper.assertCurrent(authority, tool.risk, call.madeAt);
+    assertNotLocked(call, device, tool);
     this.journal.assertWritable();
     return tool;
   }
@@ -84,7 +88,10 @@ export class Executor {
 
 function assertInScope(authority: Authority, call: DeviceCall): void {
   const scope = toolScope(call.device, call.tool);
-  if (authority.tools_allow.includes(scope) && (authority.call_id ?? call.id) === call.id) return;
+  const isForCall = call.jobId
+    ? authority.call_id === call.jobId
+    : (authority.call_id ?? call.id) === call.id;
+  if (isForCall && authority.tools_allow.includes(scope)) return;
   throw new BenchgateError(
     'invalid_grant',
     `The grant does not cover this call to ${scope}. Nothing was run.`,
@@ -99,11 +106,32 @@ function assertSameHardware(call: DeviceCall, { descriptor }: BenchDevice): void
   );
 }
 
-function assertRiskGranted(authority: Authority, { name, risk }: ToolDescriptor): void {
+function assertRiskGranted(
+  authority: Authority,
+  { name, risk }: ToolDescriptor,
+  { jobId }: DeviceCall,
+): void {
   if (risk === 'read-only' || (authority.write_allow && (risk === 'write' || authority.danger_allow))) return;
+  if (jobId && authority.write_allow)
+    throw new BenchgateError(
+      'confirmation_required',
+      `${name} is dangerous and this run was not confirmed, so it was not called. A person is asked before a run whose source or arguments have the tool's name written out.`,
+    );
   throw new BenchgateError(
     'invalid_grant',
     `The grant does not cover ${name}, a ${risk} tool. Nothing was run.`,
+  );
+}
+
+function assertNotLocked(
+  { jobId }: DeviceCall,
+  { name, lockedBy }: BenchDevice,
+  { risk }: ToolDescriptor,
+): void {
+  if (risk === 'read-only' || lockedBy === undefined || lockedBy === jobId) return;
+  throw new BenchgateError(
+    'device_busy',
+    `Job ${lockedBy} is using ${name}, and nothing else may write to it meanwhile. Nothing was run. Its user can wait for it with get_job, or end it with cancel_job.`,
   );
 }
 

@@ -14,35 +14,35 @@ export class OwnActions {
   ) {}
 
   /** A change of the app or gateware that a device runs. It counts as dangerous, and has no result. */
-  recordRefit(
+  async recordRefit(
     device: BenchDevice,
     { tool, cause, args = {} }: { tool: string; cause: string; args?: JsonObject },
     act: () => Promise<void>,
   ): Promise<void> {
     const { name, serial } = device.descriptor;
     const action = { device: name, serial, tool, risk: 'dangerous', cause };
-    return this.record(action, args, () => act().then(() => 'null'));
+    await this.record(action, JSON.stringify(args), () => act().then(() => 'null'));
   }
 
   async record(
     action: Partial<Intent>,
-    args: JsonObject,
+    args: JsonText,
     act: (id: string) => Promise<JsonText> | JsonText,
-  ): Promise<void> {
+  ): Promise<JsonText> {
     const at = Math.floor(this.clock.now());
     const callId = nextEntryId(at);
     const startedAt = performance.now();
-    const finish = (code: string, text: string): void =>
-      this.journal.finish({
-        callId,
-        code,
-        text,
-        at: this.clock.now(),
-        durationMs: performance.now() - startedAt,
-      });
-    this.journal.intend(Intent.create({ ...action, callId, at, arguments: JSON.stringify(args) }));
+    const finish = (code: string, text: string): void => {
+      const durationMs = performance.now() - startedAt;
+      const outcome = { callId, code, text, output: '', at: this.clock.now(), durationMs };
+      if (action.parentId) this.journal.finishStep(outcome);
+      else this.journal.finish(outcome);
+    };
+    this.journal.intend(Intent.create({ ...action, callId, at, arguments: args }));
     try {
-      finish('ok', await act(callId));
+      const result = await act(callId);
+      finish('ok', result);
+      return result;
     } catch (thrown) {
       const error = toBenchgateError(thrown);
       finish(error.code, error.message);

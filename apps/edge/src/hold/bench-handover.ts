@@ -5,8 +5,8 @@ import type { ToolStep } from '#contracts/safe-state';
 import { publicToolName } from '#rules/tool-names';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
-import type { DirectCalls } from '../executor/direct-calls.js';
 import { OWN_AUTHORITY, type Executor } from '../executor/execute.js';
+import type { OpenCalls } from '../executor/open-calls.js';
 import type { OwnActions } from '../executor/own-actions.js';
 import type { Handover } from './hold-keeper.js';
 import type { Refit, RefitTools } from './refit.js';
@@ -24,7 +24,7 @@ export class BenchHandover implements Handover {
 
   constructor(
     private readonly bench: Bench,
-    private readonly calls: DirectCalls,
+    private readonly calls: OpenCalls,
     private readonly executor: Executor,
     private readonly actions: OwnActions,
     private readonly refits: Refit[],
@@ -128,16 +128,15 @@ export class BenchHandover implements Handover {
     // A board that has been unplugged since before anyone wrote to it has nothing to undo.
     if (!device.written && device.descriptor.state !== 'ready') return;
     await this.awaitDevice(device);
-    const { name, kind, serial, tools } = device.descriptor;
-    const risk = tools.find((candidate) => candidate.name === tool)?.risk;
+    const { name, kind, serial } = device.descriptor;
     const action = {
       device: name,
       serial,
       tool: publicToolName(kind, tool),
-      risk,
+      risk: device.riskOf(tool),
       cause: `safe state: ${cause}`,
     };
-    await this.actions.record(action, args, (id) =>
+    await this.actions.record(action, JSON.stringify(args), (id) =>
       this.executor.execute(OWN_AUTHORITY, {
         id,
         device: name,

@@ -8,12 +8,11 @@ import {
   LinkRequest,
   PROTOCOL,
   proofText,
-  type Call,
+  type CallProgress,
   type LinkResponse,
   type Report,
   type Welcome,
 } from '#contracts/link';
-import type { Progress } from '#contracts/tools';
 import { VERSION } from '#contracts/version';
 import type { ArtifactSpool } from '../artifacts/artifact-spool.js';
 import type { DeployedApp } from '../deploy/deployed-app.js';
@@ -21,13 +20,15 @@ import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
 import type { Admission } from '../executor/admit.js';
 import type { DirectCalls } from '../executor/direct-calls.js';
+import type { OpenCalls } from '../executor/open-calls.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
 import type { Identity } from '../state/edge-state.js';
-import type { Journal } from '../state/journal.js';
+import { charactersIn, type Journal } from '../state/journal.js';
 import { dial } from './dial.js';
 import type { GatewayClock } from './gateway-clock.js';
 
 const HANDSHAKE_MS = 10_000;
+const STEPS_LINGER_MS = 25;
 const PINGS_PER_SILENCE_LIMIT = 4;
 
 export interface EdgeParts {
@@ -37,6 +38,7 @@ export interface EdgeParts {
   clock: GatewayClock;
   admission: Admission;
   calls: DirectCalls;
+  open: OpenCalls;
   keeper: HoldKeeper;
   spool: ArtifactSpool;
   deployed: DeployedApp[];
@@ -80,7 +82,7 @@ export class LinkSession {
   /** Takes no more calls, answers those that are running, and closes. */
   async leave(): Promise<void> {
     this.leaving = true;
-    await this.edge.calls.drain();
+    await this.edge.open.drain();
     if (!this.open || !this.heartbeat) return this.end('the edge is stopping');
     this.edge.journal.commitNow();
     this.open = false;
@@ -89,7 +91,7 @@ export class LinkSession {
   }
 
   private receive(frame: LinkResponse): void {
-    const { admission, bench, calls, clock, journal, keeper } = this.edge;
+    const { admission, bench, calls, open, clock, journal, keeper } = this.edge;
     this.watchdog.refresh();
     if (frame.challenge) this.greet(frame.challenge.nonce);
     if (frame.welcome) this.begin(frame.welcome);
@@ -97,11 +99,11 @@ export class LinkSession {
     if (frame.overrides) bench.setOverrides(overridesSchema.parse(JSON.parse(frame.overrides)));
     for (const order of frame.orders) keeper.obey(order);
     for (const call of frame.calls) {
-      calls.receive(call, (progress) => this.sendProgress(call, progress));
-      if (this.leaving) calls.cancel(call.id);
+      calls.receive(call);
+      if (this.leaving) open.get(call.id)?.cancellation.request();
     }
-    for (const id of frame.cancels) calls.cancel(id);
-    for (const id of frame.interrupts) calls.interrupt(id);
+    for (const id of frame.cancels) open.get(id)?.cancellation.request();
+    for (const id of frame.interrupts) open.get(id)?.cancellation.interrupt();
     journal.acknowledge(frame.acks);
     if (frame.pong) clock.correct(frame.pong.now, frame.pong.sent);
     if (frame.probe) this.ping();
@@ -114,7 +116,7 @@ export class LinkSession {
   }
 
   private greet(nonce: string): void {
-    const { identity, journal, calls } = this.edge;
+    const { identity, journal, open } = this.edge;
 
     this.writer.next().hello = {
       edgeId: identity.edgeId,
@@ -123,7 +125,7 @@ export class LinkSession {
       minProtocol: PROTOCOL.min,
       maxProtocol: PROTOCOL.max,
       version: VERSION,
-      runningCalls: calls.openIds,
+      runningCalls: open.fromGateway,
       backlog: journal.unacknowledged().length,
       journalInstances: journal.instances,
     };
@@ -140,6 +142,7 @@ export class LinkSession {
     this.sendCatalog();
     for (const report of journal.unacknowledged()) this.sendReport(report);
     journal.on('report', this.sendReport);
+    calls.on('progress', this.sendProgress);
     bench.on('change', this.sendCatalog);
     bench.on('liveState', this.sendLiveState);
     for (const device of bench.all) this.sendLiveState(device);
@@ -164,10 +167,10 @@ export class LinkSession {
     this.writer.next(catalog.length).catalog = catalog;
   };
 
-  /** The journal has already gathered this turn's outcomes, so they go at once. */
-  private readonly sendReport = (report: Report): void => {
-    this.writer.next().reports.push(report);
-    this.writer.flush();
+  /** The journal has already gathered this turn's outcomes, so they go at once. Nobody waits for a job's steps. */
+  private readonly sendReport = (report: Report, isAwaited = true): void => {
+    this.writer.next(charactersIn(report), isAwaited ? 0 : STEPS_LINGER_MS).reports.push(report);
+    if (isAwaited) this.writer.flush();
   };
 
   /** When the link falls behind, only the latest is sent, with a later ping. */
@@ -178,17 +181,18 @@ export class LinkSession {
     this.writer.next(device.liveState.length).states.push({ device: device.name, state: device.liveState });
   };
 
-  private sendProgress(call: Call, progress: Progress): void {
+  private readonly sendProgress = (progress: CallProgress): void => {
     // Progress is the one thing that can be dropped when the link falls behind.
     if (this.stream.writableNeedDrain) return;
-    this.writer.next(progress.message?.length).progress.push({ callId: call.id, ...progress });
-  }
+    this.writer.next(progress.message?.length).progress.push(progress);
+  };
 
   private end(reason: string): void {
     this.open = false;
     clearTimeout(this.watchdog);
     clearInterval(this.heartbeat);
     this.edge.journal.off('report', this.sendReport);
+    this.edge.calls.off('progress', this.sendProgress);
     this.edge.bench.off('change', this.sendCatalog);
     this.edge.bench.off('liveState', this.sendLiveState);
     this.edge.keeper.off('status', this.sendStatus);

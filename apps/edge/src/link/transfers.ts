@@ -13,6 +13,7 @@ import {
   TransferServiceService,
   UploadRequest,
   type AnnounceRequest,
+  type AppendRequest,
   type DownloadResponse,
 } from '#contracts/link';
 import { noteSpent } from '#contracts/spent-buffers';
@@ -38,6 +39,19 @@ export class Transfers {
       (client, proof, watch) =>
         new Promise((resolve, reject) =>
           watch(client.announce(request, proof, (error) => (error ? reject(error) : resolve()))),
+        ),
+    );
+  }
+
+  /** Resolves with how many bytes the gateway has. */
+  append(request: AppendRequest, signal: AbortSignal): Promise<number> {
+    return this.transfer(
+      signal,
+      (client, proof, watch) =>
+        new Promise((resolve, reject) =>
+          watch(
+            client.append(request, proof, (error, answer) => (error ? reject(error) : resolve(answer.bytes))),
+          ),
         ),
     );
   }
@@ -98,18 +112,18 @@ export class Transfers {
   }
 
   /** `watch` cancels a call that stalls, and gives the way to say that it has not. */
-  private async transfer(
+  private async transfer<Result>(
     signal: AbortSignal,
     run: (
       client: TransferServiceClient,
       proof: Metadata,
       watch: (call: { cancel(): void }) => () => void,
-    ) => Promise<void>,
-  ): Promise<void> {
+    ) => Promise<Result>,
+  ): Promise<Result> {
     using cleanUp = new DisposableStack();
     try {
       signal.throwIfAborted();
-      await run((this.client ??= dial(this.identity, TransferServiceClient)), this.proof(), (call) => {
+      return await run((this.client ??= dial(this.identity, TransferServiceClient)), this.proof(), (call) => {
         const cancel = (): void => call.cancel();
         const timer = cleanUp.adopt(setTimeout(cancel, STALLED_AFTER_MS), clearTimeout);
         cleanUp.defer(cancel);
@@ -121,7 +135,7 @@ export class Transfers {
       const { code, details = messageOf(error) } = error as Partial<ServiceError>;
       if (code === status.FAILED_PRECONDITION) throw new BenchgateError('conflict', details);
       // The next try dials afresh, without waiting for this connection's own backoff.
-      this.close();
+      if (!signal.aborted) this.close();
       throw new BenchgateError('unavailable', `The transfer to or from the gateway failed: ${details}`);
     }
   }

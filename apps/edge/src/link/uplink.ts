@@ -29,8 +29,7 @@ export class Uplink {
         this.log.info(`Linked to the gateway at ${address}`);
       });
       const reason = await this.session.ended;
-      // Their callers have been told that the outcome is unknown, and must not be surprised later.
-      void this.edge.calls.drain();
+      this.edge.calls.unlinked();
       if (performance.now() - linkedAt > HEALTHY_AFTER_MS) retryMs = FIRST_RETRY_MS;
       const warning = `No link to the gateway at ${address}, redialling: ${reason}`;
       const waited = await sleep(retryMs * (0.5 + Math.random() / 2), true, { signal }).catch(() => false);

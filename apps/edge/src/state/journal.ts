@@ -4,7 +4,7 @@ import { EventEmitter } from 'node:events';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import { LIMITS } from '#contracts/limits';
-import { Report, SLOW_CALL_MS, type Intent, type Outcome } from '#contracts/link';
+import { Report, mayBeJob, type Intent, type Outcome } from '#contracts/link';
 import type { Logger } from '#contracts/log';
 import { recordedText } from '#contracts/recorded-text';
 import type { Risk } from '#contracts/tools';
@@ -12,6 +12,7 @@ import { isThisBoot, thisBoot, type Boot } from './boot.js';
 import { JournalFile } from './journal-file.js';
 
 const FLUSH_AFTER_MS = 50;
+const LINGER_MS = 1;
 const INSTANCES_KEPT = 50;
 
 const COMPACT_AFTER_CHARACTERS = 16 * 1024 * 1024;
@@ -31,7 +32,7 @@ interface Line {
  * What this bench did, kept until the gateway has it in the audit history. A write is noted before it runs,
  * so after a crash the edge knows which calls may have reached a device and which cannot have.
  */
-export class Journal extends EventEmitter<{ report: [Report] }> {
+export class Journal extends EventEmitter<{ report: [Report, isAwaited: boolean] }> {
   readonly instanceId = randomUUID();
   /** The latest starts of the edge that this journal covers without a gap. */
   instances: string[] = [];
@@ -44,6 +45,8 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
   /** Reports that the gateway has not acknowledged, with quick calls' results shortened. */
   private readonly kept = new Map<number, Report>();
   private keptOutcomes = 0;
+  private keptCharacters = 0;
+  private isAwaited = false;
   private lastNumber = 0;
   private flushTimer?: NodeJS.Timeout;
   private flushing = Promise.resolve();
@@ -61,28 +64,37 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
 
   /** Throws unless there is room for one more outcome. */
   assertWritable(): void {
-    const problem =
-      this.keptOutcomes >= (this.options.capacity ?? LIMITS.journalOutcomes) ? 'is full' : this.failure;
+    const isFull =
+      this.keptOutcomes >= (this.options.capacity ?? LIMITS.journalOutcomes) ||
+      this.keptCharacters >= LIMITS.journalCharacters;
+    const problem = isFull ? 'is full' : this.failure;
     if (problem)
       throw new BenchgateError('audit_unavailable', `The bench's journal ${problem}, so nothing was run.`);
   }
 
   /** Returns once the call is on record; a dangerous one, once the record would survive a power cut. */
   start(callId: string, risk: Risk): void {
-    if (risk === 'read-only') return;
+    if (risk === 'read-only' || (risk === 'write' && this.started.has(callId))) return;
     this.record({ started: callId }, risk === 'dangerous');
     this.assertWritable();
   }
 
   /** For an action of which the gateway has no record yet. It goes ahead even if this cannot be written. */
   intend(intent: Intent): void {
-    this.gathering.next().intents.push(intent);
+    this.gathering.next(0, LINGER_MS).intents.push(intent);
+    this.isAwaited ||= !intent.parentId || intent.risk === 'dangerous';
     this.commitNow();
   }
 
   /** With `moreComing`, the report waits a millisecond for the outcomes of the calls behind this one. */
   finish(outcome: Outcome, moreComing = false): void {
-    this.gathering.next(outcome.text.length, { linger: moreComing }).outcomes.push(outcome);
+    this.gathering.next(outcome.text.length, moreComing ? LINGER_MS : 0).outcomes.push(outcome);
+    this.isAwaited = true;
+  }
+
+  /** It mostly shares a commit with the job's next intent. */
+  finishStep(outcome: Outcome): void {
+    this.gathering.next(0, LINGER_MS).outcomes.push({ ...outcome, text: recordedText(outcome.text) });
   }
 
   commitNow(): void {
@@ -115,6 +127,7 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
       callId,
       code: 'outcome_unknown',
       text,
+      output: '',
       at: 0,
       durationMs: -1,
     }));
@@ -136,14 +149,15 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
   private commit(report: Report): void {
     report.number = this.lastNumber + 1;
     const outcomes = report.outcomes.map((outcome) =>
-      outcome.durationMs >= SLOW_CALL_MS ? outcome : { ...outcome, text: recordedText(outcome.text) },
+      mayBeJob(outcome) ? outcome : { ...outcome, text: recordedText(outcome.text) },
     );
     this.record(
       { report: { ...report, outcomes, resent: true } },
       report.intents.some(({ risk }) => risk === 'dangerous'),
     );
     // Even if the disk failed: the gateway can still record what happened.
-    this.emit('report', report);
+    this.emit('report', report, this.isAwaited);
+    this.isAwaited = false;
   }
 
   private record(line: Line, flushNow = false): void {
@@ -165,10 +179,14 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
       for (const { callId } of report.outcomes) this.started.delete(callId);
       this.kept.set(report.number, report);
       this.keptOutcomes += report.outcomes.length;
+      this.keptCharacters += charactersIn(report);
       this.lastNumber = report.number;
     }
     for (const number of acknowledged) {
-      this.keptOutcomes -= this.kept.get(number)?.outcomes.length ?? 0;
+      const known = this.kept.get(number);
+      if (!known) continue;
+      this.keptOutcomes -= known.outcomes.length;
+      this.keptCharacters -= charactersIn(known);
       this.kept.delete(number);
     }
   }
@@ -207,4 +225,11 @@ export class Journal extends EventEmitter<{ report: [Report] }> {
     this.failure = `cannot be written (${messageOf(error)})`;
     this.flushSoon();
   }
+}
+
+export function charactersIn({ intents, outcomes }: Report): number {
+  let characters = 0;
+  for (const intent of intents) characters += intent.arguments.length;
+  for (const { text } of outcomes) characters += text.length;
+  return characters;
 }

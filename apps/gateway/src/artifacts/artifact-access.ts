@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { artifactDescriptionSchema, sha256Schema, type ArtifactDescription } from '#contracts/artifacts';
 import { BenchgateError } from '#contracts/errors';
 import type { Content } from '#contracts/hashed-file';
+import { AuditWriter } from '../audit/audit-writer.js';
 import { conditionsOf } from '../audit/history-entry.js';
 import type { Caller } from '../identity/caller.js';
 import { isWithinJwt, narrowed } from '../policy/history-access.js';
@@ -40,10 +41,13 @@ export class ArtifactAccess {
   constructor(
     private readonly database: Database,
     private readonly files: ArtifactFiles,
+    private readonly writer: AuditWriter,
   ) {}
 
   /** Newest first. */
   async list(caller: Caller, search: Search, limit: number): Promise<FoundArtifact[]> {
+    // The entry of a script's call may still be on its way to the database.
+    await this.writer.commit();
     const { sql, values } = conditionsOf(narrowed(caller, {}));
     const conditions = [
       [search.id, 'AND artifacts.id ='],

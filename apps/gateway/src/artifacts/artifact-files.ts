@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
-import { open, opendir, rename, rm, stat, statfs } from 'node:fs/promises';
+import { constants, glob, open, opendir, rename, rm, stat, statfs } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
@@ -12,6 +12,9 @@ import { GatewayConfig } from '../config.js';
 /** The audit history may be on the same disk. */
 const DISK_RESERVE_BYTES = 200e6;
 const DRAFT_ABANDONED_MS = 60 * 60_000;
+
+/** With its id, this stands in for the hash of an artifact that is still being written. */
+export const GROWING = 'growing-';
 
 export interface Draft extends Content, AsyncDisposable {
   /** Puts it in place under its hash. Without this, disposing removes it. */
@@ -63,6 +66,21 @@ export class ArtifactFiles {
       await rename(path, this.pathOf(content.sha256));
     };
     return Object.assign(cleanUp.move(), content, { keep });
+  }
+
+  /** Writes on from the end of a growing artifact's content. */
+  async extend({ sha256, bytes }: Content, data: Buffer): Promise<void> {
+    assertArtifactSize(bytes + data.length);
+    const lack = await this.lackOfRoom(data.length);
+    if (lack) throw new BenchgateError('limit_exceeded', lack);
+    await using file = await open(this.pathOf(sha256), constants.O_CREAT | constants.O_WRONLY, 0o600);
+    await file.write(data, { position: bytes });
+    await file.datasync();
+    this.storedBytes += data.length;
+  }
+
+  async growingNames(): Promise<string[]> {
+    return Array.fromAsync(glob(`${GROWING}*`, { cwd: this.folder }));
   }
 
   /** Every chunk but the last has `chunkBytes`, and starts its own buffer. */

@@ -9,7 +9,7 @@ import { log } from '../log.js';
 import { Database } from '../storage/database.js';
 import type { Artifact } from '../storage/generated/client.js';
 import { Mirror } from '../storage/mirror.js';
-import { ArtifactFiles } from './artifact-files.js';
+import { ArtifactFiles, GROWING } from './artifact-files.js';
 
 const SWEEP_EVERY_MS = 10 * 60_000;
 const REMOVED_AT_ONCE = 200;
@@ -51,10 +51,33 @@ export class ArtifactStore implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   async announce(artifact: NewArtifact & Content & { id: string; bench: string }): Promise<void> {
-    await this.database.prisma.artifact.createMany({
-      data: { ...artifact, stored: false, expiresAt: this.expiry() },
-      skipDuplicates: true,
-    });
+    const { id, bench, sha256, bytes } = artifact;
+    const table = this.database.prisma.artifact;
+    const data = { ...artifact, stored: false, expiresAt: this.expiry() };
+    if ((await table.createMany({ data, skipDuplicates: true })).count === 0)
+      await table.updateMany({
+        where: { id, bench, sha256: GROWING + id },
+        data: { sha256, bytes, stored: false },
+      });
+  }
+
+  /** Shows more of an artifact that its bench is still writing. Resolves with how many bytes there are now. */
+  async append(
+    artifact: Omit<NewArtifact, 'bytes'> & { id: string; bench: string },
+    offset: number,
+    data: Buffer,
+  ): Promise<number> {
+    const table = this.database.prisma.artifact;
+    const where = { id: artifact.id, bench: artifact.bench, sha256: GROWING + artifact.id };
+    const empty = { ...artifact, ...where, bytes: 0, stored: false, expiresAt: this.expiry() };
+    await table.createMany({ data: empty, skipDuplicates: true });
+    const known = await table.findFirst({ where });
+    if (!known) throw new BenchgateError('not_found', `This bench has no growing artifact ${artifact.id}.`);
+    if (offset !== known.bytes) return known.bytes;
+    await this.files.extend(known, data);
+    const bytes = offset + data.length;
+    await table.updateMany({ where: { ...where, bytes: offset }, data: { bytes, stored: true } });
+    return bytes;
   }
 
   /** The bytes of an artifact that this bench has announced. */
@@ -108,6 +131,10 @@ export class ArtifactStore implements OnApplicationBootstrap, OnModuleDestroy {
       if (expired.length === 0) break;
       await this.removeAll(expired);
     }
+    // Not at once when an artifact is whole, since someone may be reading the part that was there.
+    for (const sha256 of await this.files.growingNames())
+      if (!(await prisma.artifact.findFirst({ where: { sha256 } })))
+        await this.files.remove({ sha256, bytes: 0 });
     const [total] = await prisma.$queryRaw<{ bytes: number | null }[]>`
       SELECT sum(bytes) AS bytes FROM (SELECT DISTINCT sha256, bytes FROM artifacts WHERE stored) files`;
     this.files.storedBytes = total?.bytes ?? 0;

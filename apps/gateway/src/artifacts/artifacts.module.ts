@@ -1,4 +1,5 @@
 import { Module } from '@nestjs/common';
+import { AuditModule } from '../audit/audit.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { ArtifactAccess } from './artifact-access.js';
 import { ArtifactFiles } from './artifact-files.js';
@@ -8,5 +9,5 @@ import { TransferService } from './transfer-service.js';
 
 const services = [ArtifactAccess, ArtifactFiles, ArtifactStore, LargeResults];
 
-@Module({ imports: [LinksModule], providers: [...services, TransferService], exports: services })
+@Module({ imports: [AuditModule, LinksModule], providers: [...services, TransferService], exports: services })
 export class ArtifactsModule {}

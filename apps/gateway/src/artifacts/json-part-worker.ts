@@ -1,8 +1,9 @@
 // Runs on a thread of its own: parsing megabytes would hold up every call, and a Stop.
 import { readFileSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
+import type { PartRequest } from './json-part.js';
 
-const { file, path } = workerData as { file: string; path: string };
+const { file, bytes, isRows, path } = workerData as PartRequest;
 
 function partOf(value: unknown, keys: string[]): unknown {
   if (keys.length === 0) return value;
@@ -14,7 +15,30 @@ function partOf(value: unknown, keys: string[]): unknown {
   throw new Error(`"path" leads to no ${JSON.stringify(keys[0])}; there is ${known || 'nothing'} there`);
 }
 
-const part = partOf(JSON.parse(new TextDecoder().decode(readFileSync(file))), path ? path.split('.') : []);
+/** A row that lacks it has null there. */
+function columnOf(lines: string[], keys: string[]): unknown[] {
+  const failures: unknown[] = [];
+  const column = lines.map((line) => {
+    const row: unknown = JSON.parse(line);
+    try {
+      return partOf(row, keys);
+    } catch (error) {
+      failures.push(failures[0] ?? error);
+      return null;
+    }
+  });
+  if (failures.length > 0 && failures.length === lines.length) throw failures[0];
+  return column;
+}
+
+const text = new TextDecoder().decode(readFileSync(file).subarray(0, bytes));
+const steps = path ? path.split('.') : [];
+const part = isRows
+  ? columnOf(
+      text.split('\n').filter((line) => line.trim()),
+      steps,
+    )
+  : partOf(JSON.parse(text), steps);
 if (
   Array.isArray(part) &&
   part.length > 0 &&

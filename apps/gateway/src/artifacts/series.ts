@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { text } from 'node:stream/consumers';
 import { frameBytes, SAMPLE_ARRAYS, type SampleFormat } from '#contracts/artifacts';
 import { BenchgateError } from '#contracts/errors';
 import type { FoundArtifact } from './artifact-access.js';
@@ -35,13 +35,19 @@ export async function contentOf(
   { as, path }: Reading,
 ): Promise<Series | string> {
   const format = as ?? artifact.description.format;
-  if (path !== undefined && format !== 'json') throw invalid('"path" picks a part of JSON, and this is not');
-  if (format !== 'json' && format !== 'text')
+  if (path !== undefined && format !== 'json' && format !== 'rows')
+    throw invalid('"path" picks a part of JSON, and this is not');
+  if (format !== 'json' && format !== 'rows' && format !== 'text')
     return samplesOf(files, artifact, format === 'bytes' ? 'u8' : format);
   if (artifact.bytes > PARSED_BYTES)
     throw invalid(`Text of over ${PARSED_BYTES} bytes can only be downloaded`);
-  if (format === 'text') return readFile(files.pathOf(artifact.sha256), 'utf8');
-  const numbers = await jsonPart(files.pathOf(artifact.sha256), path ?? '');
+  if (format === 'text' || (format === 'rows' && !path)) return text(files.read(artifact));
+  const numbers = await jsonPart({
+    file: files.pathOf(artifact.sha256),
+    bytes: artifact.bytes,
+    isRows: format === 'rows',
+    path: path ?? '',
+  });
   if (typeof numbers === 'string') return numbers;
   return {
     channels: ['value'],

@@ -18,6 +18,7 @@ import {
   TRANSFER_PROOF,
   TransferServiceService,
   type AnnounceRequest,
+  type AppendRequest,
   type DownloadRequest,
   type DownloadResponse,
   type TransferServiceServer,
@@ -45,6 +46,8 @@ const announcementSchema = z.object({
     .pipe(artifactDescriptionSchema),
 });
 
+const growingSchema = announcementSchema.omit({ bytes: true, sha256: true });
+
 /** The gateway's end of edges' bulk transfers. */
 @Injectable()
 export class TransferService {
@@ -63,6 +66,12 @@ export class TransferService {
           (error: unknown) => answer(statusOf(error)),
         );
       },
+      append: ({ metadata, request }, answer) => {
+        this.append(metadata, request).then(
+          (bytes) => answer(null, { bytes }),
+          (error: unknown) => answer(statusOf(error)),
+        );
+      },
       upload: (call, answer) => {
         this.upload(call).then(
           () => answer(null, {}),
@@ -78,9 +87,12 @@ export class TransferService {
 
   private async announce(metadata: Metadata, request: AnnounceRequest): Promise<void> {
     const { name } = this.benchOf(metadata);
-    const { data, error } = announcementSchema.safeParse(request);
-    if (error) throw new BenchgateError('invalid_request', z.prettifyError(error));
-    await this.store.announce({ ...data, bench: name });
+    await this.store.announce({ ...valid(announcementSchema, request), bench: name });
+  }
+
+  private async append(metadata: Metadata, { artifact, offset, data }: AppendRequest): Promise<number> {
+    const { name } = this.benchOf(metadata);
+    return this.store.append({ ...valid(growingSchema, artifact), bench: name }, offset, data);
   }
 
   private async upload(call: ServerReadableStream<UploadRequest, UploadResponse>): Promise<void> {
@@ -128,6 +140,12 @@ export class TransferService {
       return bench;
     throw new BenchgateError('unauthenticated', 'The gateway does not know this key, or the proof is stale.');
   }
+}
+
+function valid<T>(schema: z.ZodType<T>, request: unknown): T {
+  const { data, error } = schema.safeParse(request);
+  if (error) throw new BenchgateError('invalid_request', z.prettifyError(error));
+  return data;
 }
 
 function statusOf(thrown: unknown): Partial<StatusObject> {

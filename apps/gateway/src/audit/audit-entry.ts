@@ -32,7 +32,7 @@ export interface Subject {
 export class AuditEntry {
   readonly id: string;
   readonly at = Date.now();
-  private readonly intent: AuditRow;
+  readonly intent: AuditRow;
   private readonly startedAt = performance.now();
   private appended = false;
 
@@ -53,9 +53,13 @@ export class AuditEntry {
       client: actor.client && name(actor.client),
       via: actor.via,
       tool: name(tool),
-      // As JSON text, in which a NUL or a lone surrogate is an escape.
-      arguments: withoutSecrets(JSON.stringify(args)),
     };
+    this.setArguments(args);
+  }
+
+  /** They are kept as JSON text, in which a NUL or a lone surrogate is an escape. */
+  setArguments(args: unknown): void {
+    this.intent.arguments = withoutSecrets(JSON.stringify(args));
   }
 
   about({ bench, device, serial, risk }: Subject): void {

@@ -17,7 +17,7 @@ const ENTRIES = `
   ) ending ON true`;
 
 const COLUMNS = `
-  intent.id, intent.at, user_name AS "user", token, client, via, bench, device, serial, tool, risk, arguments, confirmation,
+  intent.id, intent.at, user_name AS "user", token, client, via, bench, device, serial, tool, risk, arguments, confirmation, parent,
   coalesce(ending.outcome, 'pending') AS outcome, ending.duration_ms AS "durationMs", ending.detail`;
 
 /** Reads the history, with each intent joined to how it ended. */
@@ -68,7 +68,7 @@ export class AuditHistory {
   ): Promise<{ intents: Set<string>; outcomes: Set<string> }> {
     await this.writer.commit();
     const { rows } = await this.database.query<{ id: string; from_edge: boolean | null }>({
-      text: "SELECT id, from_edge FROM audit_rows WHERE id = ANY($2::uuid[]) AND (from_edge OR via = 'edge') AND bench = $1",
+      text: "SELECT id, from_edge FROM audit_rows WHERE id = ANY($2::uuid[]) AND (from_edge OR via = 'edge' OR parent IS NOT NULL) AND bench = $1",
       values: [bench, callIds],
     });
     const idsOf = (fromEdge: true | null): Set<string> =>
@@ -85,7 +85,7 @@ export class AuditHistory {
     await this.writer.commit();
     const { rows } = await this.database.query<{ id: string; risk: string; told: boolean }>({
       text: `SELECT intent.id, risk, ending.outcome IS NOT NULL AS told FROM ${ENTRIES}
-        WHERE tool IS NOT NULL AND bench = $1 AND intent.id >= $2 AND intent.id < $3 AND device IS NOT NULL AND via <> 'edge'
+        WHERE tool IS NOT NULL AND bench = $1 AND intent.id >= $2 AND intent.id < $3 AND risk IS NOT NULL AND via <> 'edge' AND parent IS NULL
           AND ending.from_edge IS NULL AND coalesce(ending.outcome, 'outcome_unknown') = 'outcome_unknown'`,
       values: [bench, firstIdAt(from), beforeId],
     });

@@ -3,6 +3,7 @@ import type { Intent, Outcome } from '#contracts/link';
 import { recordedText } from '#contracts/recorded-text';
 import { AuditEntry, roundedMs, type Actor } from './audit-entry.js';
 import { AuditWriter } from './audit-writer.js';
+import { JobOwners } from './job-owners.js';
 import { Omissions } from './omissions.js';
 import { withoutSecrets } from './without-secrets.js';
 
@@ -14,6 +15,7 @@ export class AuditLog {
   constructor(
     private readonly writer: AuditWriter,
     private readonly omissions: Omissions,
+    private readonly owners: JobOwners,
   ) {}
 
   begin(actor: Actor, tool: string, args: unknown): AuditEntry {
@@ -31,10 +33,10 @@ export class AuditLog {
     entry.end(facts.outcome ?? 'ok', facts.detail);
   }
 
-  /** Something that a bench did by itself, or for a person at its PC. */
+  /** Something that a bench did by itself, for a person at its PC, or as a job's step. */
   recordEdgeIntent(
     bench: string,
-    { callId, at, cause, device, serial, tool, risk, arguments: args }: Intent,
+    { callId, parentId, at, cause, device, serial, tool, risk, arguments: args }: Intent,
   ): void {
     const optional = (text: string): string | undefined =>
       text ? recordedText(withoutSecrets(text)) : undefined;
@@ -43,6 +45,8 @@ export class AuditLog {
       at: notAfterNow(at),
       via: 'edge',
       client: optional(cause),
+      ...(parentId && this.owners.of(bench, parentId)),
+      parent: parentId || undefined,
       bench,
       device: optional(device),
       serial: optional(serial),

@@ -17,6 +17,8 @@ export interface AuditRow {
   arguments?: string;
   /** The id of the confirmation that let a dangerous call through. */
   confirmation?: string;
+  /** The id of the job whose step this is. */
+  parent?: string;
   outcome?: string;
   duration_ms?: number;
   detail?: string;
@@ -41,6 +43,7 @@ export function canonicalText(chain: number, position: number, row: AuditRow): s
     risk: row.risk,
     arguments: row.arguments,
     confirmation: row.confirmation,
+    parent: row.parent,
     outcome: row.outcome,
     duration_ms: row.duration_ms,
     detail: row.detail,
@@ -58,4 +61,6 @@ export function chainHash(key: string, previousHash: string, canonical: string):
 }
 
 export const TEXT_COLUMNS =
-  'user_name token client via bench device serial tool risk arguments confirmation outcome detail'.split(' ');
+  'user_name token client via bench device serial tool risk arguments confirmation parent outcome detail'.split(
+    ' ',
+  );

@@ -6,10 +6,21 @@ import { AuditWriter } from './audit-writer.js';
 import { AuditTail } from './audit-tail.js';
 import { ChainSeals } from './chain-seals.js';
 import { Chains } from './chains.js';
+import { JobOwners } from './job-owners.js';
 import { Omissions } from './omissions.js';
 import { Retention } from './retention.js';
 
-const services = [ChainSeals, AuditWriter, Omissions, AuditLog, AuditHistory, AuditTail, Chains, Retention];
+const services = [
+  ChainSeals,
+  AuditWriter,
+  Omissions,
+  JobOwners,
+  AuditLog,
+  AuditHistory,
+  AuditTail,
+  Chains,
+  Retention,
+];
 
 @Module({ providers: services, exports: services })
 export class AuditModule {}

@@ -17,6 +17,7 @@ export const historyEntrySchema = z.object({
   risk: text,
   arguments: z.unknown(),
   confirmation: text,
+  parent: text.describe('The script run that made this call.'),
   outcome: z.string().describe('`ok`, an error code, or `pending` while none is known.'),
   durationMs: z.number().nullable(),
   detail: text,
@@ -32,6 +33,8 @@ export interface HistoryFilter {
   bench?: string;
   tool?: string;
   risk?: string;
+  /** A job's id, or `none` to leave all steps out. */
+  parent?: string;
   /** `ok`, `pending`, an error code, or `failed` for any of those. */
   outcome?: string;
   since?: Date;
@@ -52,6 +55,7 @@ export function conditionsOf(filter: HistoryFilter, order = 'DESC'): { sql: stri
     [filter.bench, 'AND bench = ?'],
     [filter.tool, 'AND tool = ?'],
     [filter.risk, 'AND risk = ?'],
+    [filter.parent, filter.parent === 'none' ? "AND coalesce(parent, 'none') = ?" : 'AND parent = ?'],
     [filter.before, 'AND intent.id < ?'],
     [filter.after, 'AND intent.id > ?'],
     [since && firstIdAt(since), 'AND intent.id >= ?'],

@@ -7,6 +7,7 @@ import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
 import { ReservationsModule } from '../reservations/reservations.module.js';
+import { ScriptsModule } from '../scripts/scripts.module.js';
 import { CallPath } from './call-path.js';
 import { Confirmations } from './confirmations.js';
 
@@ -20,6 +21,7 @@ import { Confirmations } from './confirmations.js';
     ArtifactsModule,
     ReservationsModule,
     JobsModule,
+    ScriptsModule,
   ],
   providers: [CallPath, Confirmations],
   exports: [CallPath, Confirmations],

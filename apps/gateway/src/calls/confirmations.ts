@@ -5,8 +5,9 @@ import { BenchgateError } from '#contracts/errors';
 import type { JsonObject } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
 import { recordedText } from '#contracts/recorded-text';
+import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import { Addresses } from '../addresses.js';
-import type { Target } from '../catalog/catalog.js';
+import type { CallTarget } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { coversBench, coversTool } from '../identity/scope.js';
 import { DAY_MS } from '../identity/tokens.js';
@@ -35,15 +36,20 @@ export class Confirmations {
   ) {}
 
   /** Uses up the confirmation for this call and gives its id, or asks for one and throws. */
-  async redeem(caller: Caller, target: Target, args: JsonObject, holdId: string): Promise<string> {
-    const { bench, device, name: tool } = target;
+  async redeem(caller: Caller, target: CallTarget, args: JsonObject, holdId: string): Promise<string> {
+    const { bench, name: tool } = target;
+    const devices = target.device ? [target.device] : [...new Set(target.steps.map(({ device }) => device))];
+    const device = devices.map(({ name }) => name).join(', ');
+    const serial = devices.map((each) => each.serial).join(', ');
     const user = caller.user.name;
     const text = stringify(args);
-    const callHash = hash('sha256', JSON.stringify([bench.id, device.name, device.serial, tool, text]));
+    const callHash = hash('sha256', JSON.stringify([bench.id, device, serial, tool, text]));
     const standing = await this.database.prisma.confirmation.findMany({
       where: { user, holdId, state: 'standing' },
     });
-    const covering = standing.find((each) => coversTool(each, device.kind, target.tool.name));
+    const covering = standing.find(
+      (each) => target.device && coversTool(each, target.device.kind, target.tool.name),
+    );
     if (covering) return covering.id;
     const { id, state, decidedBy } = await this.mirror.change(async ({ confirmation }) => {
       await confirmation.deleteMany({ where: { user, expiresAt: { lte: new Date() } } });
@@ -67,8 +73,8 @@ export class Confirmations {
       const who = { user, token: caller.credential.id, client: caller.client && recordedText(caller.client) };
       const what = {
         bench: bench.name,
-        device: device.name,
-        serial: recordedText(device.serial),
+        device,
+        serial: recordedText(serial),
         tool,
         arguments: text,
       };
@@ -81,7 +87,7 @@ export class Confirmations {
       throw new BenchgateError('forbidden', `${String(decidedBy)} refused this call. Do not repeat it.`);
     throw new BenchgateError(
       'confirmation_required',
-      `${tool} is dangerous, so nothing was run. Ask ${caller.user.service ? 'an admin' : user} to accept ${this.addresses.url}/api/v1/confirmations/${id} (for example with "benchgate confirmation accept ${id} --sign-in ${caller.user.service ? 'NAME' : user}"), then call again with the same arguments.`,
+      `${target.device ? `${tool} is dangerous` : 'The script names a dangerous tool'}, so nothing was run. Ask ${caller.user.service ? 'an admin' : user} to accept ${this.addresses.url}/api/v1/confirmations/${id} (for example with "benchgate confirmation accept ${id} --sign-in ${caller.user.service ? 'NAME' : user}"), then call again with the same arguments.`,
     );
   }
 
@@ -111,6 +117,11 @@ export class Confirmations {
     tools: string[] = [],
   ): Promise<Confirmation> {
     const asked = await this.find(caller, id);
+    if (state === 'standing' && asked.tool === RUN_JAVASCRIPT)
+      throw new BenchgateError(
+        'invalid_arguments',
+        'A script is confirmed for one run, so leave "tools" out.',
+      );
     if (state === 'standing' && !this.isHoldLive(asked))
       throw new BenchgateError(
         'hold_ended',

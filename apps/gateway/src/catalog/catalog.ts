@@ -16,6 +16,15 @@ export interface Target {
   tool: ToolDescriptor;
 }
 
+/** A script on one bench. */
+export interface ScriptTarget extends Omit<Target, 'device'> {
+  device?: never;
+  /** What it may call. */
+  steps: Target[];
+}
+
+export type CallTarget = Target | ScriptTarget;
+
 export interface PlacedDevice {
   bench: Bench;
   device: PublishedDevice;
@@ -61,6 +70,15 @@ export class Catalog {
 
   allowedTargets(caller: Caller, { targets }: PlacedDevice): IteratorObject<Target> {
     return targets.values().filter((target) => this.policy.decide(caller, target).allowed);
+  }
+
+  /** What the caller's scripts may call on a device. */
+  scriptTargets(caller: Caller, device: PlacedDevice): Target[] {
+    return this.policy.scriptRefusal(caller, device) ? [] : [...this.allowedTargets(caller, device)];
+  }
+
+  mayScript(caller: Caller, device: PlacedDevice): boolean {
+    return !this.policy.scriptRefusal(caller, device) && this.isVisible(caller, device);
   }
 
   /** A device is visible to those who may call any of its tools. */

@@ -5,7 +5,7 @@ import { USE_BITSTREAM } from '#contracts/use-bitstream';
 import type { Caller } from '../identity/caller.js';
 import { Benches, noSuchBench, type Bench } from '../links/benches.js';
 import { AccessPolicy } from '../policy/access-policy.js';
-import { Catalog, type PlacedDevice, type Target } from './catalog.js';
+import { Catalog, type CallTarget, type PlacedDevice, type Target } from './catalog.js';
 
 const CHOICES_SHOWN = 20;
 
@@ -44,7 +44,7 @@ export class TargetResolver {
         'forbidden',
         `You may not use ${toolName} on any such device. Ask an admin for access.`,
       );
-    if (matches.length > 1) throw ambiguous(toolName, matches);
+    if (matches.length > 1) throw ambiguous(toolName, matches.map(addressOf));
     const target = match.targets.get(toolName);
     if (target) return target;
     throw new BenchgateError(
@@ -53,8 +53,51 @@ export class TargetResolver {
     );
   }
 
-  /** The same tool as its bench has it now, with today's labels and overrides. */
-  latest(target: Target): Target {
+  /** All devices of one bench that the caller can see, or the one that is named. */
+  devicesMeant(
+    caller: Caller,
+    where: unknown,
+    isChosen: (bench: Bench) => boolean,
+  ): [PlacedDevice, ...PlacedDevice[]] {
+    const place = where ?? this.onlyBench(caller, isChosen).name;
+    const [first, ...others] = this.devicesAt(place, 'such', () => true).filter((device) =>
+      this.catalog.isVisible(caller, device),
+    );
+    if (first) return [first, ...others];
+    throw new BenchgateError(
+      'forbidden',
+      `You may call no tool at ${JSON.stringify(place)}. Ask an admin for access.`,
+    );
+  }
+
+  /** The same tools as their bench has them now, with today's labels and overrides. */
+  latest(target: CallTarget): CallTarget {
+    return target.device
+      ? this.latestTool(target)
+      : { ...target, steps: target.steps.map((step) => this.latestTool(step)) };
+  }
+
+  /** A bench that refuses scripts counts too: a script meant for it must not land on its twin. */
+  private onlyBench(caller: Caller, isChosen: (bench: Bench) => boolean): Bench {
+    const devices = this.benches
+      .all()
+      .flatMap(
+        (bench) =>
+          this.catalog.devicesOn(bench).find((device) => this.catalog.isVisible(caller, device)) ?? [],
+      );
+    const matches = preferChosen(devices, isChosen).map(({ bench }) => bench);
+    const [only, another] = matches;
+    if (!only) throw new BenchgateError('forbidden', 'You may use no bench. Ask an admin for access.');
+    if (another)
+      throw ambiguous(
+        'The call',
+        matches.map(({ name }) => name),
+        'benches',
+      );
+    return only;
+  }
+
+  private latestTool(target: Target): Target {
     const bench = this.benches.withId(target.bench.id);
     if (!bench || bench === target.bench) return target;
     const placed = this.catalog.devicesOn(bench).find(({ device }) => device.name === target.device.name);
@@ -76,7 +119,7 @@ export class TargetResolver {
     const { name } = USE_BITSTREAM;
     const matches = this.devicesAt(where, 'FrontPanel', ({ takesBitstream }) => takesBitstream === true);
     const [only, another] = matches;
-    if (!only || another) throw ambiguous(name, matches);
+    if (!only || another) throw ambiguous(name, matches.map(addressOf));
     return { name, bench: only.bench, device: only.device, tool: USE_BITSTREAM };
   }
 
@@ -113,11 +156,11 @@ function addressOf({ bench, device }: PlacedDevice): string {
   return `${bench.name}/${device.name}`;
 }
 
-function ambiguous(toolName: string, matches: PlacedDevice[]): BenchgateError {
-  const choices = matches.slice(0, CHOICES_SHOWN).map(addressOf).join(', ');
+function ambiguous(toolName: string, matches: string[], sort = 'devices'): BenchgateError {
+  const choices = matches.slice(0, CHOICES_SHOWN).join(', ');
   const more = matches.length > CHOICES_SHOWN ? ', and more that list_benches shows' : '';
   return new BenchgateError(
     'ambiguous_target',
-    `${toolName} fits several devices, so nothing was run. Set "bench" to one of: ${choices}${more}.`,
+    `${toolName} fits several ${sort}, so nothing was run. Set "bench" to one of: ${choices}${more}.`,
   );
 }

@@ -3,8 +3,9 @@ import { z } from 'zod';
 import { artifactDescriptionSchema } from '#contracts/artifacts';
 import { BenchgateError } from '#contracts/errors';
 import { ArtifactAccess, type FoundArtifact } from '../artifacts/artifact-access.js';
-import { ArtifactFiles } from '../artifacts/artifact-files.js';
+import { ArtifactFiles, GROWING } from '../artifacts/artifact-files.js';
 import { ArtifactStore } from '../artifacts/artifact-store.js';
+import { rowsAsCsv, rowsAsJson } from '../artifacts/rows-text.js';
 import { seriesAsCsv, seriesAsJson } from '../artifacts/series-text.js';
 import { contentOf } from '../artifacts/series.js';
 import type { Caller } from '../identity/caller.js';
@@ -25,6 +26,7 @@ const listedSchema = referenceSchema.extend({
   user: z.string().nullable(),
   bench: z.string().nullable(),
   tool: z.string(),
+  sha256: z.string().optional().describe('Absent while a script is still adding to it.'),
   stored: z.boolean().describe('False while it is on its way from its bench.'),
   createdAt: z.date(),
   expiresAt: z.date(),
@@ -74,6 +76,7 @@ export class ArtifactOperations implements Feature {
           ...found,
           ...found.description,
           artifact_id: found.id,
+          sha256: found.sha256.startsWith(GROWING) ? undefined : found.sha256,
         })),
       }),
     }),
@@ -135,14 +138,17 @@ export class ArtifactOperations implements Feature {
       throw new BenchgateError('invalid_arguments', '"as" and "path" go with CSV or JSON.');
     if (format === 'binary' || (format === stored && isWhole))
       return file('application/octet-stream', this.files.read(artifact), name, artifact.bytes);
+    const read = (): AsyncIterable<Buffer> => this.files.read(artifact);
+    const converted = (chunks: AsyncIterable<string>): Streamed =>
+      file(format === 'csv' ? 'text/csv; charset=utf-8' : 'application/json', chunks, `${name}.${format}`);
+    if (stored === 'rows' && isWhole)
+      return converted(format === 'csv' ? await rowsAsCsv(read) : rowsAsJson(read));
     const series = await contentOf(this.files, artifact, reading);
     if (typeof series === 'string')
       throw new BenchgateError(
         'invalid_arguments',
         `Only numbers can be turned into ${format}. In JSON, "path" picks a list of them.`,
       );
-    return format === 'csv'
-      ? file('text/csv; charset=utf-8', seriesAsCsv(series), `${name}.csv`)
-      : file('application/json', seriesAsJson(series), `${name}.json`);
+    return converted(format === 'csv' ? seriesAsCsv(series) : seriesAsJson(series));
   }
 }

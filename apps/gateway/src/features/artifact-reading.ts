@@ -20,7 +20,9 @@ export const readingSchema = z.strictObject({
     .string()
     .max(1000)
     .optional()
-    .describe('For JSON: the part to read, such as "spectrum" or "runs.0.values".'),
+    .describe(
+      'For JSON: the part to read, such as "spectrum" or "runs.0.values". For a script\'s records: a column.',
+    ),
   as: sampleFormatSchema.optional().describe('Read the bytes as little-endian samples of this type.'),
 });
 

@@ -8,12 +8,14 @@ import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
 import { ReservationsModule } from '../reservations/reservations.module.js';
+import { ScriptsModule } from '../scripts/scripts.module.js';
 import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { AppDeployment } from './app-deployment.js';
 import { ArtifactOperations } from './artifact-operations.js';
 import { ArtifactReading } from './artifact-reading.js';
 import { BenchAdmin } from './bench-admin.js';
 import { BenchStatus } from './bench-status.js';
+import { Capabilities } from './capabilities.js';
 import { ConfirmationOperations } from './confirmation-operations.js';
 import { GroupAdmin } from './group-admin.js';
 import { History } from './history.js';
@@ -27,6 +29,7 @@ import { PolicyAdmin } from './policy-admin.js';
 import { ReservationAdmin } from './reservation-admin.js';
 import { ReservationOperations } from './reservation-operations.js';
 import { ReservationView } from './reservation-view.js';
+import { ScriptOperations } from './script-operations.js';
 import { SigningIn } from './signing-in.js';
 import { StopOperations } from './stop-operations.js';
 import { TokenOperations } from './token-operations.js';
@@ -41,6 +44,7 @@ const features = [
   ArtifactReading,
   BenchStatus,
   BenchAdmin,
+  Capabilities,
   ConfirmationOperations,
   GroupAdmin,
   History,
@@ -50,6 +54,7 @@ const features = [
   PolicyAdmin,
   ReservationAdmin,
   ReservationOperations,
+  ScriptOperations,
   SigningIn,
   StopOperations,
   TokenOperations,
@@ -68,6 +73,7 @@ const features = [
     ArtifactsModule,
     ReservationsModule,
     JobsModule,
+    ScriptsModule,
     WebhooksModule,
     CallsModule,
   ],

@@ -18,6 +18,10 @@ const COLUMNS = Object.keys(historyEntrySchema.shape);
 
 const filterSchema = z.strictObject({
   id: idSchema.optional().describe('One call, by the id in its result or error.'),
+  parent: idSchema
+    .or(z.literal('none'))
+    .optional()
+    .describe("A script run's id for its calls, or `none` to leave all scripts' calls out."),
   user: nameSchema.optional(),
   token: idSchema.optional(),
   via: z.enum(WAYS_IN).optional(),

@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
+import type { ScriptOutput } from '#contracts/script-run';
 import { publicToolName } from '#rules/tool-names';
+import { ArtifactAccess } from '../artifacts/artifact-access.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { JobStore } from '../jobs/job-store.js';
@@ -28,6 +30,11 @@ const jobSchema = z.object({
     .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
     .optional(),
   result: z.unknown().optional(),
+  logs: z.string().optional(),
+  records: z
+    .object({ artifact_id: z.string(), bytes: z.number() })
+    .optional()
+    .describe("A script's rows so far."),
   error: z.object({ code: z.string(), message: z.string() }).optional(),
 });
 
@@ -81,6 +88,7 @@ export class JobOperations implements Feature {
     private readonly credentials: Credentials,
     private readonly benches: Benches,
     private readonly links: Links,
+    private readonly artifacts: ArtifactAccess,
   ) {}
 
   private async awaitEnd(caller: Caller, id: string, seconds: number): Promise<ShownJob> {
@@ -90,14 +98,18 @@ export class JobOperations implements Feature {
       const { bench, kind, tool, startedAt, endedAt } = job;
       const ending = endingOf(job);
       if (ending.state !== 'running' || performance.now() >= until) {
-        const progress = this.supervisor.progressOf(id);
+        const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
+        const progress = this.supervisor.progressOf(id) ?? link?.strays.get(id)?.progress;
+        const [made] = kind === null ? await this.artifacts.list(caller, { callId: id }, 1) : [];
         return {
           job_id: id,
           bench,
-          tool: publicToolName(kind, tool),
+          tool: kind === null ? tool : publicToolName(kind, tool),
           startedAt,
           endedAt: endedAt ?? undefined,
           progress,
+          records: made && { artifact_id: made.id, bytes: made.bytes },
+          ...(JSON.parse(job.output ?? '{}') as ScriptOutput),
           ...ending,
         };
       }

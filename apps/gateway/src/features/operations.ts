@@ -8,7 +8,8 @@ import { RepeatableRefusal } from '../audit/omissions.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { isReadOnly, operationRefusal } from '../policy/permissions.js';
-import type { Declaration, Entrance, Feature, Operation, Upload } from './operation.js';
+import { validInput } from '../valid-input.js';
+import type { Entrance, Feature, Operation, Upload } from './operation.js';
 
 export const FEATURES = Symbol('features');
 
@@ -46,7 +47,7 @@ export class Operations {
         : await this.credentials.admit(claimed);
       const refusal = operationRefusal(caller, operation);
       if (refusal) throw new BenchgateError('forbidden', `You may not use ${operation.name}: ${refusal}.`);
-      const input = validInput(operation, args);
+      const input = validInput(operation.input, args);
       const bench = operation.benchOf?.(caller, input);
       if (bench !== undefined) entry.about({ bench });
       if (operation.urgent) entry.appendIntent();
@@ -67,7 +68,7 @@ export class Operations {
     const entry = this.audit.begin(visitor, entrance.name, { address: visitor.address });
     try {
       const input = validInput(
-        entrance,
+        entrance.input,
         args,
         (message) => new RepeatableRefusal(entrance.name, 'invalid_arguments', message),
       );
@@ -78,19 +79,4 @@ export class Operations {
       return { callId: entry.id, error: await entry.fail(thrown) };
     }
   }
-}
-
-function validInput(
-  { input }: Declaration,
-  args: JsonObject,
-  refusal = (message: string) => new BenchgateError('invalid_arguments', message),
-): JsonObject {
-  const result = input.safeParse(args, {
-    error: (issue) => (issue.input === undefined ? 'is missing' : undefined),
-  });
-  if (result.success) return result.data;
-  const problems = result.error.issues
-    .slice(0, 5)
-    .map(({ path, message }) => (path.length > 0 ? `"${path.join('.')}": ${message}` : message));
-  throw refusal(`${problems.join('; ')}.`);
 }

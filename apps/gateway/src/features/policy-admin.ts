@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
 import { labelsSchema, nameSchema, patternsSchema, textSchema } from '#contracts/names';
+import { RUN_TOOL } from '#contracts/script-run';
 import { RISKS } from '#contracts/tools';
 import { Catalog } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
@@ -74,7 +75,13 @@ export class PolicyAdmin implements Feature {
         unmatched: z.array(z.string()).describe('Its tool patterns that fit none.'),
       }),
       run: async (_, policy) => {
-        const fitting = this.catalog.targets().filter((target) => fits(policy, target));
+        const tools = this.catalog.targets();
+        // Only a denial reaches scripts as such, and only by name does it count as fitting them.
+        const deniesScripts = policy.effect === 'deny' && policy.tools.includes(RUN_TOOL.name);
+        const runs = deniesScripts
+          ? [...new Map(tools.map((each) => [each.device, { ...each, tool: RUN_TOOL }])).values()]
+          : [];
+        const fitting = [...tools, ...runs].filter((target) => fits(policy, target));
         const unmatched = policy.tools.filter(
           (pattern) => !fitting.some((target) => fits({ ...policy, tools: [pattern] }, target)),
         );

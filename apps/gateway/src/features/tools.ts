@@ -1,5 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { RUN_JAVASCRIPT } from '#contracts/script-run';
+import { RISKS } from '#contracts/tools';
 import { CallPath, type ToolCall } from '../calls/call-path.js';
 import { Catalog, type Target } from '../catalog/catalog.js';
 import { annotationsFor, listedTool, objectSchema, type ListedTool } from '../catalog/listed-tool.js';
@@ -8,6 +10,8 @@ import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import type { CallResult } from '../jobs/call-result.js';
 import { isReadOnly, operationRefusal } from '../policy/permissions.js';
+import { RUN_DESCRIPTION, runInputSchema } from '../scripts/run-input.js';
+import { mayRunScripts } from '../scripts/script-planner.js';
 import type { Operation } from './operation.js';
 import { Operations } from './operations.js';
 
@@ -63,10 +67,26 @@ export class Tools {
       .filter(({ device }) => device.state !== 'unplugged');
     const targets = devices.flatMap((device) => [...this.catalog.allowedTargets(caller, device)]);
     const typed = [...Map.groupBy(targets, ({ name }) => name).values()] as [Target, ...Target[]][];
-    return [...builtIn.map(({ listed }) => listed), ...typed.map(listedTool)].sort((a, b) =>
-      a.name < b.name ? -1 : 1,
-    );
+    const runsScripts =
+      mayRunScripts(caller) && devices.some((device) => this.catalog.mayScript(caller, device));
+    return [
+      ...builtIn.map(({ listed }) => listed),
+      ...(runsScripts ? [listedRun(targets)] : []),
+      ...typed.map(listedTool),
+    ].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
+}
+
+const RUN_INPUT = objectSchema(z.toJSONSchema(runInputSchema, { io: 'input' }));
+
+function listedRun(targets: Target[]): ListedTool {
+  const risk = RISKS.findLast((level) => targets.some(({ tool }) => tool.risk === level));
+  return {
+    name: RUN_JAVASCRIPT,
+    description: RUN_DESCRIPTION,
+    inputSchema: RUN_INPUT,
+    annotations: annotationsFor(risk ?? 'write'),
+  };
 }
 
 function listedOperation(operation: Operation): ListedTool {

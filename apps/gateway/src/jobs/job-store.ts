@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
-import { SLOW_CALL_MS } from '#contracts/link';
+import { mayBeJob, type Outcome } from '#contracts/link';
 import { recordedText } from '#contracts/recorded-text';
-import type { Target } from '../catalog/catalog.js';
+import type { CallTarget } from '../catalog/catalog.js';
 import { EventBus } from '../events/event-bus.js';
-import type { Caller } from '../identity/caller.js';
-import { coversBench, coversTool } from '../identity/scope.js';
+import type { Caller, Credential } from '../identity/caller.js';
+import { coversBench, coversOperation, coversTool } from '../identity/scope.js';
 import { DAY_MS } from '../identity/tokens.js';
 import { answerDeadline } from '../links/link.js';
 import { log } from '../log.js';
@@ -24,30 +24,30 @@ export class JobStore {
     private readonly database: Database,
     events: EventBus,
   ) {
-    events.on('lateOutcome', (bench, { callId, code, text, durationMs }) => {
-      const mayBeJob = durationMs < 0 || durationMs >= SLOW_CALL_MS;
-      if (mayBeJob) void this.record(callId, bench, code, text);
+    events.on('lateOutcome', (bench, outcome) => {
+      if (mayBeJob(outcome)) void this.record(bench, outcome);
     });
   }
 
   async create(
     id: string,
-    { user }: Caller,
-    { bench, device, tool }: Target,
+    { user, credential }: Caller,
+    { bench, device, tool }: CallTarget,
     startedAt: Date,
   ): Promise<boolean> {
     const { job } = this.database.prisma;
     const deadline = new Date(answerDeadline(startedAt.getTime(), tool.timeoutMs));
     const what = {
       bench: bench.name,
-      device: device.name,
-      kind: recordedText(device.kind),
+      kind: device && recordedText(device.kind),
       tool: recordedText(tool.name),
       writes: tool.risk !== 'read-only',
     };
     try {
       await job.deleteMany({ where: { deadline: { lt: new Date(Date.now() - KEPT_FOR_MS) } } });
-      await job.create({ data: { id, userId: user.id, ...what, startedAt, deadline } });
+      await job.create({
+        data: { id, userId: user.id, tokenId: credential.id, ...what, startedAt, deadline },
+      });
       return true;
     } catch (error) {
       log.error({ err: error, callId: id }, 'Cannot store a job');
@@ -58,25 +58,44 @@ export class JobStore {
   /** A job whose link was lost runs on, until its bench reports or its deadline passes. */
   async end(result: CallResult): Promise<void> {
     if (result.error && result.unanswered) return;
-    const [outcome, text] = result.error ? [result.error.code, result.error.message] : ['ok', result.value];
-    return this.record(result.callId, result.target?.bench.name, outcome, text);
+    const [code, text] = result.error ? [result.error.code, result.error.message] : ['ok', result.value];
+    const output = result.output ? JSON.stringify(result.output) : '';
+    return this.record(result.target?.bench.name, { callId: result.callId, code, text, output });
   }
 
   /** Only its own user can find a job, and only with a token that covers the call. */
   async find({ user, credential }: Caller, id: string): Promise<Job> {
     const job = await this.database.prisma.job.findUnique({ where: { id, userId: user.id } });
-    if (job && coversBench(credential, job.bench) && coversTool(credential, job.kind, job.tool)) return job;
+    if (job && coversJob(credential, job)) return job;
     throw new BenchgateError('not_found', `You have no job ${id}. Jobs are kept for a week.`);
   }
 
   /** The truth replaces `outcome_unknown`, and nothing replaces the truth. */
-  private async record(id: string, bench: string | undefined, outcome: string, text: string): Promise<void> {
+  private async record(
+    bench: string | undefined,
+    { callId: id, code, text, output }: Omit<Outcome, 'at' | 'durationMs'>,
+  ): Promise<void> {
     const where = { id, bench, OR: [{ outcome: null }, { outcome: 'outcome_unknown' }] };
-    const data = { outcome: recordedText(outcome), text: recordedText(text, Infinity), endedAt: new Date() };
+    const data = {
+      outcome: recordedText(code),
+      text: recordedText(text, Infinity),
+      output: recordedText(output, Infinity) || null,
+      endedAt: new Date(),
+    };
     for (let tries = 0; tries < TRIES; tries++) {
       if (await this.database.prisma.job.updateMany({ where, data }).catch(() => undefined)) return;
       await sleep(2000, undefined, { ref: false });
     }
     log.error({ callId: id }, "Cannot store a job's result; the history has its outcome");
   }
+}
+
+/** A script may have called anything that its token could. */
+function coversJob(credential: Credential, { bench, kind, tool, tokenId }: Job): boolean {
+  if (!coversBench(credential, bench)) return false;
+  if (kind !== null) return coversTool(credential, kind, tool);
+  return (
+    credential.tools.includes('*') ||
+    (credential.id === tokenId && coversOperation(credential, { name: tool, basic: true }))
+  );
 }

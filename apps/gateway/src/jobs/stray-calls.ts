@@ -2,11 +2,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Cancellation } from '#contracts/cancellation';
 import { isEntryId } from '#contracts/entry-id';
+import { toolScope } from '#contracts/grants';
+import { RUN_JAVASCRIPT, RUN_TOOL } from '#contracts/script-run';
 import { AuditHistory } from '../audit/audit-history.js';
-import { Catalog } from '../catalog/catalog.js';
+import { Catalog, type ScriptTarget } from '../catalog/catalog.js';
 import { EventBus } from '../events/event-bus.js';
 import { Credentials } from '../identity/credentials.js';
-import { Benches } from '../links/benches.js';
+import { Benches, type Bench } from '../links/benches.js';
 import { Links, type Presence } from '../links/links.js';
 import { Supervisor } from './supervisor.js';
 
@@ -44,13 +46,16 @@ export class StrayCalls {
     const bench = this.benches.withId(benchId);
     if (!bench) return;
     for await (const entries of this.history.pages({
-      ids: [...link.strays].filter(isEntryId),
+      ids: [...link.strays.keys()].filter(isEntryId),
       bench: bench.name,
     })) {
       for (const { id, token, device, tool } of entries) {
         const caller = token === null ? undefined : this.credentials.callerWithToken(token);
         const placed = this.catalog.devicesOn(bench).find((candidate) => candidate.device.name === device);
-        const target = placed?.targets.get(tool);
+        const target =
+          tool === RUN_JAVASCRIPT
+            ? this.scriptOn(bench, link.strays.get(id)?.scope)
+            : placed?.targets.get(tool);
         if (!caller || !target) continue;
         const cancellation = new Cancellation();
         cancellation.onInterrupt = () => link.nextFrame().interrupts.push(id);
@@ -61,5 +66,14 @@ export class StrayCalls {
         );
       }
     }
+  }
+
+  private scriptOn(bench: Bench, scope?: string[]): ScriptTarget {
+    const granted = new Set(scope);
+    const steps = this.catalog
+      .devicesOn(bench)
+      .flatMap(({ targets }) => [...targets.values()])
+      .filter(({ device, tool }) => granted.has(toolScope(device.name, tool.name)));
+    return { name: RUN_JAVASCRIPT, bench, tool: RUN_TOOL, steps };
   }
 }

@@ -1,9 +1,11 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Cancellation, type CallControl } from '#contracts/cancellation';
+import { SLOW_CALL_MS } from '#contracts/link';
 import type { Progress } from '#contracts/tools';
-import type { Target } from '../catalog/catalog.js';
+import type { CallTarget } from '../catalog/catalog.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import { GatewayConfig } from '../config.js';
+import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { coversOperation } from '../identity/scope.js';
@@ -18,7 +20,9 @@ const REVIEW_EVERY_MS = 100;
 export interface DispatchedCall {
   id: string;
   caller: Caller;
-  target: Target;
+  target: CallTarget;
+  /** Its caller wants the job's id at once. */
+  inBackground?: boolean;
 }
 
 interface Supervised extends DispatchedCall {
@@ -38,6 +42,7 @@ export class Supervisor implements OnModuleDestroy {
   private readonly adopted = new Set<
     DispatchedCall & { cancellation: Cancellation; isRunning: () => boolean }
   >();
+  private stopping = false;
   private readonly timer = setInterval(() => this.review(), REVIEW_EVERY_MS).unref();
 
   constructor(
@@ -48,11 +53,14 @@ export class Supervisor implements OnModuleDestroy {
     private readonly resolver: TargetResolver,
     private readonly holds: Holds,
     private readonly store: JobStore,
-  ) {}
+    events: EventBus,
+  ) {
+    events.on('stopping', () => (this.stopping = true));
+  }
 
   /** Resolves with the result of `work`, which never rejects, or with a job's id if that takes too long. */
   supervise(
-    { id, caller, target }: DispatchedCall,
+    { id, caller, target, inBackground }: DispatchedCall,
     waiting: CallControl,
     work: (control: CallControl) => Promise<CallResult>,
   ): Promise<CallResult> {
@@ -69,9 +77,13 @@ export class Supervisor implements OnModuleDestroy {
       void work({ cancellation, onProgress }).then((result) => {
         this.calls.delete(id);
         this.holds.callEnded(target);
-        answer(result);
+        // A script runs on without its link, and its caller can follow it.
+        const runsOn = !target.device && result.error && result.unanswered && canFollowJobs(caller);
+        if (runsOn || inBackground) void this.makeJob(call).then(() => answer(result));
+        else answer(result);
         void call.stored?.then(() => this.store.end(result));
       });
+      if (inBackground) void this.makeJob(call);
     });
   }
 
@@ -97,10 +109,14 @@ export class Supervisor implements OnModuleDestroy {
     // Access that cannot be checked is no ground for starting anything.
     if (!this.mirror.fresh)
       this.mirror.catchUp().catch(() => this.calls.forEach(({ cancellation }) => cancellation.request()));
-    const slowSince = Date.now() - this.config.settings.BENCHGATE_JOB_AFTER_MS;
+    const now = Date.now();
+    const slowSince = now - this.config.settings.BENCHGATE_JOB_AFTER_MS;
     for (const call of this.calls.values()) {
       if (!this.isStillAllowed(call)) call.cancellation.interrupt();
-      if (call.startedAt < slowSince && canFollowJobs(call.caller)) call.stored ??= this.makeJob(call);
+      // So that its result outlives this gateway, and a caller who has gone.
+      if (!call.target.device && call.startedAt < now - SLOW_CALL_MS) void this.keep(call);
+      const isDue = call.startedAt < slowSince || (this.stopping && !call.target.device);
+      if (isDue && call.waiting && canFollowJobs(call.caller)) void this.makeJob(call);
     }
   }
 
@@ -110,14 +126,18 @@ export class Supervisor implements OnModuleDestroy {
     return (
       current !== undefined &&
       this.holds.isOpenTo(current, target.bench) &&
-      this.policy.decide(current, this.resolver.latest(target)).allowed
+      this.policy.refusal(current, this.resolver.latest(target)) === undefined
     );
   }
 
+  private keep(call: Supervised): Promise<boolean> {
+    return (call.stored ??= this.store.create(call.id, call.caller, call.target, new Date(call.startedAt)));
+  }
+
   /** If the job cannot be stored, the caller simply goes on waiting. */
-  private async makeJob(call: Supervised): Promise<boolean> {
-    const { id, caller, target, startedAt } = call;
-    if (!(await this.store.create(id, caller, target, new Date(startedAt)))) return false;
+  private async makeJob(call: Supervised): Promise<void> {
+    const { id, target } = call;
+    if (!(await this.keep(call))) return;
     call.waiting = undefined;
     const next = `${target.name} is still running. Do not call it again: call get_job with this job_id for its result.`;
     call.answer({
@@ -126,11 +146,10 @@ export class Supervisor implements OnModuleDestroy {
       becameJob: true,
       value: JSON.stringify({ job_id: id, state: 'running', next }),
     });
-    return true;
   }
 }
 
 /** A JWT covers only the tools named. Without get_job, its caller goes on waiting. */
-function canFollowJobs({ credential }: Caller): boolean {
+export function canFollowJobs({ credential }: Caller): boolean {
   return coversOperation(credential, { name: 'get_job', basic: true });
 }

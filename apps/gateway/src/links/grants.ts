@@ -11,8 +11,10 @@ const LIFETIME_MS = GRANT.lifetimeSeconds * 1000;
 
 interface GrantTarget {
   bench: Bench;
-  device: DeviceDescriptor;
   tool: ToolDescriptor;
+  device?: DeviceDescriptor;
+  /** In place of `device`: what a script may call. */
+  steps?: { device: DeviceDescriptor; tool: ToolDescriptor }[];
 }
 
 /** The state of the bench for which a grant is good (P4). */
@@ -21,7 +23,7 @@ export interface Fence {
   holdId?: string;
 }
 
-/** Signs the JWT that lets one user call one tool on one device. */
+/** Signs the JWT that lets one user call one tool on one device, or run one script. */
 @Injectable()
 export class Grants {
   private readonly reusable = new LRUCache<string, { grant: Promise<string>; until: number }>({
@@ -35,10 +37,10 @@ export class Grants {
     events.on('signingKeysChanged', () => this.reusable.clear());
   }
 
-  /** A dangerous call gets a grant of its own. Others share one for the first half of its life. */
+  /** A dangerous call or a script gets a grant of its own. Others share one for the first half of its life. */
   grant(caller: Caller, target: GrantTarget, fence: Fence, callId: string): Promise<string> {
     const { bench, device, tool } = target;
-    if (tool.risk === 'dangerous') return this.sign(caller, target, fence, callId);
+    if (tool.risk === 'dangerous' || !device) return this.sign(caller, target, fence, callId);
     const key = `${caller.user.id} ${bench.id} ${fence.generation} ${fence.holdId ?? ''} ${tool.risk} ${toolScope(device.name, tool.name)}`;
     let cached = this.reusable.get(key);
     if (!cached || cached.until < Date.now()) {
@@ -50,14 +52,16 @@ export class Grants {
 
   private sign(
     { user }: Caller,
-    { bench, device, tool }: GrantTarget,
+    { bench, device, tool, steps = [] }: GrantTarget,
     fence: Fence,
     callId?: string,
   ): Promise<string> {
     const claims: GrantClaims = {
       sub: user.name,
       edge_id: bench.id,
-      tools_allow: [toolScope(device.name, tool.name)],
+      tools_allow: device
+        ? [toolScope(device.name, tool.name)]
+        : [tool.name, ...steps.map((step) => toolScope(step.device.name, step.tool.name))],
       write_allow: tool.risk !== 'read-only',
       danger_allow: tool.risk === 'dangerous',
       generation: fence.generation,

@@ -14,6 +14,7 @@ import {
   type Outcome,
   type Report,
 } from '#contracts/link';
+import type { Progress } from '#contracts/tools';
 import { within } from '#contracts/within';
 
 const OPEN_CALLS = 10_000;
@@ -52,7 +53,7 @@ export class Link extends EventEmitter<LinkEvents> {
   /** Calls made before this entry id are settled as another link's, so none of them may go out on this one. */
   firstCallId?: string;
   /** Calls from earlier links that are still running. */
-  strays = new Set<string>();
+  strays = new Map<string, { scope: string[]; progress?: Progress }>();
   /** JSON, by device. */
   readonly liveStates = new Map<string, string>();
   private readonly calls = new Map<string, OpenCall>();
@@ -100,7 +101,7 @@ export class Link extends EventEmitter<LinkEvents> {
   }
 
   welcome(protocol: number, { runningCalls }: Hello): void {
-    this.strays = new Set(runningCalls);
+    this.strays = new Map(runningCalls.map(({ id, scope }) => [id, { scope }]));
     this.firstCallId = nextEntryId(Date.now());
     this.watchdog.refresh();
     this.nextFrame().welcome = { protocol, now: Date.now(), silenceLimitMs: this.silenceLimitMs };
@@ -172,7 +173,11 @@ export class Link extends EventEmitter<LinkEvents> {
     }
     this.watchdog.refresh();
     if (frame.catalog) this.emit('catalog', frame.catalog);
-    for (const { callId, ...progress } of frame.progress) this.calls.get(callId)?.onProgress?.(progress);
+    for (const { callId, ...progress } of frame.progress) {
+      this.calls.get(callId)?.onProgress?.(progress);
+      const stray = this.strays.get(callId);
+      if (stray) stray.progress = progress;
+    }
     for (const report of frame.reports) {
       this.emit('report', report);
       for (const outcome of report.outcomes) {

@@ -6,6 +6,7 @@ import type { Hello, HoldStatus } from '#contracts/link';
 import { AuditHistory } from '../audit/audit-history.js';
 import { AuditLog } from '../audit/audit-log.js';
 import { AuditWriter } from '../audit/audit-writer.js';
+import { JobOwners } from '../audit/job-owners.js';
 import { GatewayConfig } from '../config.js';
 import { EventBus } from '../events/event-bus.js';
 import { SigningKeys } from '../identity/signing-keys.js';
@@ -50,8 +51,9 @@ export class Links {
     audit: AuditLog,
     writer: AuditWriter,
     history: AuditHistory,
+    owners: JobOwners,
   ) {
-    this.records = { database, audit, writer, history };
+    this.records = { database, audit, writer, history, owners };
     events.on('benchChanged', (id) => this.reconcile(id));
     events.on('signingKeysChanged', () => {
       const jwks = JSON.stringify(signingKeys.jwks);

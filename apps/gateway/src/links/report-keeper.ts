@@ -6,6 +6,7 @@ import type { AuditHistory } from '../audit/audit-history.js';
 import type { AuditLog } from '../audit/audit-log.js';
 import type { AuditWriter } from '../audit/audit-writer.js';
 import { isEntryId } from '#contracts/entry-id';
+import type { JobOwners } from '../audit/job-owners.js';
 import { log } from '../log.js';
 import type { Database } from '../storage/database.js';
 import type { Bench } from './benches.js';
@@ -22,6 +23,7 @@ export interface Records {
   audit: AuditLog;
   writer: AuditWriter;
   history: AuditHistory;
+  owners: JobOwners;
 }
 
 /** Moves one link's reports into the audit history, and settles the calls that earlier links left open. */
@@ -39,9 +41,14 @@ export class ReportKeeper {
     private readonly records: Records,
   ) {
     link.on('report', (report) => {
-      if (![...report.intents, ...report.outcomes].every(({ callId }) => isEntryId(callId)))
+      const jobIds = jobIdsIn(report);
+      if (
+        ![...report.intents, ...report.outcomes].every(({ callId }) => isEntryId(callId)) ||
+        !jobIds.every(isEntryId)
+      )
         throw new Error('a call id is no UUID');
-      if (!report.resent) return this.record(report);
+      if (!report.resent && jobIds.every((id) => records.owners.of(bench.name, id)))
+        return this.record(report);
       this.resent.push(report);
       this.onResent?.();
     });
@@ -94,6 +101,7 @@ export class ReportKeeper {
       [...intents, ...outcomes].map(({ callId }) => callId),
     );
     const known = await this.records.history.reportedBy(this.bench.name, callIds);
+    await this.records.owners.load(this.bench.name, reports.flatMap(jobIdsIn));
     for (const report of reports) this.record(report, known);
     this.resent.splice(0, reports.length);
     return reports.length;
@@ -109,7 +117,7 @@ export class ReportKeeper {
       omit: { catalog: true },
     });
     const vouches = journalInstances.some((instance) => instance === lastInstance);
-    const running = new Set(runningCalls);
+    const running = new Set(runningCalls.map(({ id }) => id));
     for (const { id, risk, told } of await history.openCalls(
       bench,
       settledAt,
@@ -146,4 +154,8 @@ export class ReportKeeper {
     });
     this.markedAt = Date.now();
   }
+}
+
+function jobIdsIn({ intents }: Report): string[] {
+  return intents.map(({ parentId }) => parentId).filter(Boolean);
 }

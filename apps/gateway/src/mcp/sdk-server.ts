@@ -15,6 +15,7 @@ export const SERVER_INFO = { name: 'benchgate', version: VERSION };
 
 const INSTRUCTIONS = `benchgate connects you to real lab hardware that a team shares. Your calls move real signals and are recorded.
 Start with list_benches. A device's tools are named <kind>__<tool>; pass "bench" to say which bench you mean.
+For a sweep, or any work of many calls, use run_javascript.
 Your first write holds a free bench for you. Call release_bench when your user is done with it, which switches it to its safe state. If anything looks wrong, call stop_bench.
 An error starts with a code and says what to do next. After outcome_unknown or timeout the call may have run: read the device's state before you repeat it.`;
 

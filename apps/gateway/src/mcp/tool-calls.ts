@@ -117,7 +117,12 @@ function withImage(text: JsonText): Shown {
 function toolResult(result: CallResult, { text, structured, png }: Shown, modern: boolean): object {
   const content: object[] = [{ type: 'text', text }];
   if (png) content.push({ type: 'image', mimeType: 'image/png', data: png });
-  if (result.notice) content.push({ type: 'text', text: result.notice });
+  const { logs, records } = result.error ? {} : (result.output ?? {});
+  const recorded =
+    records &&
+    `The records are in artifact ${records.artifact_id}. read_artifact reads them; "path" picks a column.`;
+  for (const more of [logs, recorded, result.notice])
+    if (more !== undefined) content.push({ type: 'text', text: more });
   return {
     resultType: modern ? 'complete' : undefined,
     content,
@@ -125,7 +130,7 @@ function toolResult(result: CallResult, { text, structured, png }: Shown, modern
     isError: result.error ? true : undefined,
     _meta: {
       bench: result.target?.bench.name,
-      device: result.target?.device.name,
+      device: result.target?.device?.name,
       callId: result.callId,
       [SERVER_INFO_META_KEY]: modern ? SERVER_INFO : undefined,
     },

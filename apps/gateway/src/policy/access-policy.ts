@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller, Credential } from '../identity/caller.js';
 import type { User } from '../storage/generated/client.js';
-import { decide, type Decision, type PolicyTarget } from './decide.js';
+import { decide, scriptRefusal, type Decision, type PolicyTarget } from './decide.js';
 import { Policies } from './policies.js';
 
 /** Where a call is authorised. Each decision is made once, so a call costs the same with any number of policies. */
@@ -30,5 +30,25 @@ export class AccessPolicy {
         (decision = decide(user, this.policies.concerning(user), credential, target)),
       );
     return decision;
+  }
+
+  scriptRefusal({ user }: Caller, place: Omit<PolicyTarget, 'tool'>): string | undefined {
+    return scriptRefusal(this.policies.concerning(user), place);
+  }
+
+  /** Why the caller may not make a call; of a script, why they may not make one of those that it was given. */
+  refusal(caller: Caller, target: PolicyTarget | { steps: PolicyTarget[] }): string | undefined {
+    if (!('steps' in target)) {
+      const { allowed, reason } = this.decide(caller, target);
+      return allowed ? undefined : reason;
+    }
+    const oneOfEach = new Map(target.steps.map((step) => [step.device, step])).values();
+    return (
+      oneOfEach.map((step) => this.scriptRefusal(caller, step)).find(Boolean) ??
+      target.steps
+        .values()
+        .map((step) => this.refusal(caller, step))
+        .find(Boolean)
+    );
   }
 }

@@ -1,7 +1,8 @@
 import type { Overrides, PublishedDevice } from '#contracts/catalog';
+import { RUN_TOOL } from '#contracts/script-run';
 import type { Risk, ToolDescriptor } from '#contracts/tools';
 import { hasLabels } from '#rules/labels';
-import { revocation } from '#rules/overrides';
+import { revocation, scriptRevocation } from '#rules/overrides';
 import { coversBench, coversTool, type Scope } from '../identity/scope.js';
 import type { Policy as PolicyRow, User } from '../storage/generated/client.js';
 
@@ -47,6 +48,19 @@ export function decide(
     allowed: true,
     reason: `${allowance ? describe(allowance) : `the ${user.role} role's default`} allows it`,
   };
+}
+
+/** Why a user's scripts may call nothing on a device, whatever they may call directly. */
+export function scriptRefusal(
+  policies: Policy[],
+  { bench, device }: Omit<PolicyTarget, 'tool'>,
+): string | undefined {
+  const denial = policies.find(
+    (policy) => policy.effect === 'deny' && fits(policy, { bench, device, tool: RUN_TOOL }),
+  );
+  return denial
+    ? `${describe(denial)} denies it`
+    : scriptRevocation(device, bench.overrides.get(device.name));
 }
 
 export function concerns(policy: Policy, user: User): boolean {

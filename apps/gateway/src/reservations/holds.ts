@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { BenchgateError } from '#contracts/errors';
 import type { HoldStatus } from '#contracts/link';
-import type { Target } from '../catalog/catalog.js';
+import type { CallTarget } from '../catalog/catalog.js';
 import { GatewayConfig } from '../config.js';
 import type { Caller } from '../identity/caller.js';
 import { Benches, type Bench } from '../links/benches.js';
@@ -37,7 +37,7 @@ interface LastUse {
 
 interface Attempt {
   caller: Caller;
-  target: Target;
+  target: CallTarget;
   /** How long the call may run, if that is long enough for it to become a job. */
   jobMs: number;
   madeAt: number;
@@ -82,9 +82,8 @@ export class Holds {
   }
 
   /** Resolves once the edge has stored a hold that admits the caller. A read on a free bench needs none. */
-  async hold(caller: Caller, target: Target, madeAt: number): Promise<Held> {
-    const { timeoutMs } = target.tool;
-    const jobMs = timeoutMs > this.config.settings.BENCHGATE_JOB_AFTER_MS ? timeoutMs : 0;
+  async hold(caller: Caller, target: CallTarget, madeAt: number): Promise<Held> {
+    const jobMs = this.jobMsOf(target);
     const attempt = { caller, target, jobMs, madeAt, giveUpAt: Date.now() + HANDOVER_WAIT_MS };
     const benchId = target.bench.id;
     for (;;) {
@@ -117,11 +116,19 @@ export class Holds {
     }
   }
 
-  callEnded({ bench, tool }: Target): void {
+  callEnded(target: CallTarget): void {
+    const { bench } = target;
     const active = this.book.activeOn(bench.id);
     if (active?.kind === 'explicit') this.attendance.seen(active);
-    if (active?.kind === 'automatic' && tool.timeoutMs > this.config.settings.BENCHGATE_JOB_AFTER_MS)
-      this.automatic.afterJob(bench.id);
+    if (active?.kind === 'automatic' && this.jobMsOf(target) > 0) this.automatic.afterJob(bench.id);
+  }
+
+  /** A script that ends well within an automatic hold needs no time set aside. */
+  private jobMsOf({ device, tool: { timeoutMs } }: CallTarget): number {
+    const { BENCHGATE_JOB_AFTER_MS, BENCHGATE_HOLD_IDLE_MS } = this.config.settings;
+    return timeoutMs > Math.min(BENCHGATE_JOB_AFTER_MS, device ? Infinity : BENCHGATE_HOLD_IDLE_MS / 2)
+      ? timeoutMs
+      : 0;
   }
 
   /** The hold, or something to wait for before looking again. */
@@ -157,7 +164,8 @@ export class Holds {
     const limit = holder.kind === 'automatic' ? this.automatic.review(holder, jobMs) : undefined;
     if (limit === 'renew' && !attempt.renewed)
       return this.automatic.renew(holder, jobMs).then(() => (attempt.renewed = true));
-    assertCovers({ until: holder.until, because: 'extend_reservation can move that' }, now + jobMs);
+    const because = `extend_reservation can move that${target.device ? '' : ', and "timeout_ms" can be less'}`;
+    assertCovers({ until: holder.until, because }, now + (target.device ? jobMs : target.tool.timeoutMs));
     if (holder.kind !== 'command') this.attendance.seen(holder);
     if (lastUse?.holdId === hold.id) lastUse.at = now;
     else this.lastUses.set(key, { holdId: hold.id, reservationId: holder.id, at: now });

@@ -35,6 +35,8 @@ const TOOL_ROUTES: Declaration[] = [
         device: z.string(),
         result: z.unknown(),
         jobId: z.string(),
+        logs: z.string().describe('Of a script.'),
+        records: z.looseObject({ artifact_id: z.string() }),
         notice: z.string().describe('About the hold on the bench.'),
       })
       .partial()

@@ -4,6 +4,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Cancellation } from '#contracts/cancellation';
 import { Tools } from '../features/tools.js';
 import { sendError } from '../http/error-filter.js';
+import { HttpRefusal } from '../http/http-refusal.js';
 import { API_ROOT } from './open-api.js';
 import { bodyOf } from './rest-routes.js';
 
@@ -27,9 +28,20 @@ export class ToolsController {
     const cancellation = new Cancellation();
     reply.raw.on('close', () => cancellation.request());
     const result = await this.tools.call(request.caller, { tool, args: bodyOf(request), cancellation });
-    if (result.error) return sendError(reply, result.error, result.callId, result.notice);
-    const { callId, target, value, becameJob, notice } = result;
-    const about = JSON.stringify({ callId, bench: target?.bench.name, device: target?.device.name, notice });
+    // Clients repeat a 429, and a script that met a limit has run in part.
+    const error =
+      result.error && result.output
+        ? new HttpRefusal(409, result.error.code, result.error.message)
+        : undefined;
+    if (result.error) return sendError(reply, error ?? result.error, result.callId, result.notice);
+    const { callId, target, value, becameJob, notice, output } = result;
+    const about = JSON.stringify({
+      callId,
+      bench: target?.bench.name,
+      device: target?.device?.name,
+      notice,
+      ...output,
+    });
     reply
       .status(200)
       .type('application/json')

@@ -1,10 +1,10 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
+import { LIFELINE_FD } from '#contracts/lifeline';
 import { packagePath } from '#contracts/package-path';
 import type { DeviceCallControl } from '#device/device';
 import {
-  LIFELINE_FD,
   type Ending,
   type FromApp,
   type Launch,

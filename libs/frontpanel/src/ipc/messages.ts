@@ -2,9 +2,6 @@ import type { ArtifactPort } from '#device/artifact-port';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { Progress } from '#contracts/tools';
 
-/** The app process's descriptor for a pipe that closes when the edge dies. A byte back says "too much memory". */
-export const LIFELINE_FD = 4;
-
 export interface Launch {
   folder: string;
   main: string;

@@ -1,18 +1,17 @@
 // The entry of an app's own process.
-import { Worker } from 'node:worker_threads';
+import { die, startLifeline } from '#contracts/lifeline';
 import type { FromApp, ToApp } from '../ipc/messages.js';
 import { Outbox } from '../ipc/outbox.js';
 import { AppRuntime } from './app-runtime.js';
 
 const edgePid = process.ppid;
-const die = () => process.kill(process.pid, 'SIGKILL');
 const send = process.send?.bind(process);
 if (!send) throw new Error('Only a benchgate edge can start an app.');
 // Some libraries report to any parent that they find.
 process.send = undefined;
 
 const [, , memoryLimitBytes] = process.argv;
-new Worker(new URL('lifeline.js', import.meta.url), { workerData: memoryLimitBytes }).unref();
+startLifeline({ limitBytes: Number(memoryLimitBytes), everyMs: 200 });
 process.on('disconnect', die);
 
 const outbox = new Outbox<FromApp>((batch) => send(batch));

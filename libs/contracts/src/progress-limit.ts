@@ -1,4 +1,4 @@
-import type { Progress } from '#contracts/tools';
+import type { Progress } from './tools.js';
 
 const BURST = 20;
 const THEN_EVERY_MS = 100;

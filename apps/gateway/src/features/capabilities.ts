@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import { z } from 'zod';
+import { BenchgateError } from '#contracts/errors';
+import { DEVICE_STATES, RISKS } from '#contracts/tools';
+import { Catalog, type PlacedDevice } from '../catalog/catalog.js';
+import { TargetResolver } from '../catalog/target-resolver.js';
+import type { Caller } from '../identity/caller.js';
+import { Holds } from '../reservations/holds.js';
+import { declarations } from '../scripts/declarations.js';
+import { scriptTools } from '../scripts/script-tools.js';
+import { operation, type Feature } from './operation.js';
+
+const anySchema = z.record(z.string(), z.unknown());
+
+const deviceSchema = z.object({
+  name: z.string(),
+  kind: z.string(),
+  serial: z.string(),
+  state: z.enum(DEVICE_STATES),
+  scripts: z.boolean().describe('Whether your scripts may call it.'),
+  tools: z.array(
+    z.object({
+      name: z.string(),
+      description: z.string(),
+      risk: z.enum(RISKS),
+      inputSchema: anySchema,
+      outputSchema: anySchema.optional(),
+    }),
+  ),
+});
+
+@Injectable()
+export class Capabilities implements Feature {
+  readonly operations = [
+    operation({
+      name: 'get_capabilities',
+      description:
+        'Show a bench\'s notes on wiring, and the tools that you may call on its devices with their arguments. With "format": "typescript", as the declarations for run_javascript.',
+      permission: 'user',
+      route: 'GET /capabilities',
+      tool: true,
+      basic: true,
+      input: z
+        .strictObject({
+          bench: z
+            .string()
+            .optional()
+            .describe('A whole bench. Default: the one that you hold, or the only one.'),
+          instrument_id: z
+            .string()
+            .optional()
+            .describe('Or one device: "bench/device", or its name if no other has that.'),
+          format: z.enum(['json', 'typescript']).default('json'),
+        })
+        .refine(
+          ({ bench, instrument_id }) => bench === undefined || instrument_id === undefined,
+          'Give "bench" or "instrument_id", not both',
+        ),
+      output: z.object({
+        bench: z.string(),
+        notes: z.string().optional(),
+        devices: z.array(deviceSchema).optional(),
+        typescript: z.string().optional(),
+      }),
+      run: (caller, { bench: where, instrument_id, format }) => {
+        const place = instrument_id === undefined ? where : this.addressOf(caller, instrument_id);
+        const devices = this.resolver.devicesMeant(caller, place, (bench) =>
+          this.holds.isChosen(caller, bench),
+        );
+        const { name: bench, notes } = devices[0].bench;
+        const about = { bench, notes: notes || undefined };
+        if (format === 'json')
+          return { ...about, devices: devices.map((device) => this.describe(caller, device)) };
+        const steps = devices.flatMap((device) => this.catalog.scriptTargets(caller, device));
+        return { ...about, typescript: declarations(steps, scriptTools(devices, steps)) };
+      },
+    }),
+  ];
+
+  constructor(
+    private readonly catalog: Catalog,
+    private readonly resolver: TargetResolver,
+    private readonly holds: Holds,
+  ) {}
+
+  private describe(caller: Caller, placed: PlacedDevice): z.input<typeof deviceSchema> {
+    const tools = this.catalog.allowedTargets(caller, placed).map(({ name, tool }) => ({ ...tool, name }));
+    return { ...placed.device, scripts: this.catalog.mayScript(caller, placed), tools: tools.toArray() };
+  }
+
+  private addressOf(caller: Caller, id: string): string {
+    if (id.includes('/')) return id;
+    const addresses = [...this.catalog.index.devicesOfKind.values()]
+      .flat()
+      .filter((placed) => placed.device.name === id.toLowerCase() && this.catalog.isVisible(caller, placed))
+      .map(({ bench, device }) => `${bench.name}/${device.name}`);
+    const [only, another] = addresses;
+    if (another)
+      throw new BenchgateError(
+        'ambiguous_target',
+        `Set "instrument_id" to one of: ${addresses.slice(0, 20).join(', ')}.`,
+      );
+    if (only) return only;
+    throw new BenchgateError(
+      'not_found',
+      `There is no device ${JSON.stringify(id)}. list_benches shows what is where.`,
+    );
+  }
+}
