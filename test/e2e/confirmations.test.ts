@@ -20,7 +20,7 @@ const timesRun = (n: number) => bench.marks().filter((mark) => mark === n).lengt
 async function ask(n: number, token?: string): Promise<string> {
   const { error } = await erase(n, token);
   expect(error.code).toBe('confirmation_required');
-  return new RegExp(`${lab.url}/api/v1(/confirmations/\\S+)`).exec(error.message)[1];
+  return new RegExp(`${lab.url}(/confirmations/\\S+)`).exec(error.message)[1];
 }
 
 it('lets exactly the confirmed call through, once, however many race for it', async () => {

@@ -76,8 +76,11 @@ describe('every route', () => {
     expect(routes.filter(({ permission }) => permission !== 'public' && !REFUSED[permission])).toEqual([]);
     const open = routes.filter(({ permission, method }) => permission === 'public' && method !== 'HEAD');
     expect(open.map((route) => `${route.method} ${route.url}`).sort()).toEqual([
+      'GET /*',
       'GET /.well-known/jwks.json',
       'GET /api/v1/openapi.json',
+      'GET /assets/:file',
+      'GET /ca.pem',
       'GET /healthz',
       'GET /readyz',
       'POST /api/v1/invitation',

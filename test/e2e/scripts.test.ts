@@ -380,6 +380,16 @@ describe('benchgate script', () => {
     ).toEqual(Array(6).fill(-6));
   });
 
+  it('runs nothing if the records cannot be written', async () => {
+    const [{ token }, marks] = [await user(), watch('one')];
+    const args = ['script', 'run', fileWith('a.js', 'await mcp.tools.mark({ n: 1 })'), '--bench', 'one'];
+    const { stderr } = await context.lab.cli(
+      [...args, '--records', join(context.lab.scratch.folder(), 'no/a.csv')],
+      token,
+    );
+    expect([stderr, marks()]).toEqual([expect.stringMatching(/Cannot make/), []]);
+  });
+
   it('takes a file as Windows saves it, or says why not', async () => {
     const { token } = await user();
     const text = '\uFEFF#!/bin/benchgate\r\n\r\nreturn `é\r\n`\r\n';

@@ -228,6 +228,49 @@ it('P6: a gateway that did not start a script still shows its progress, and stop
   await expectRecorded(jobId, name, marks());
 });
 
+it('a cancel reaches a bench that was away, for a run whose gateway died at once, and its hold shrinks', async () => {
+  const { lab, benches } = context;
+  const [{ token }, marks] = [await user(), watch('one')];
+  script(LOOP, token, { timeout_ms: 8 * 3_600_000 }).catch(() => undefined);
+  await until('the start', () => marks().length > 0);
+  await killGateway();
+  const [{ job_id }] = (await lab.rest('GET /benches/one/jobs')).jobs;
+  benches.one.edge.child.kill('SIGSTOP');
+  await lab.gateway.stop('SIGKILL');
+  await lab.startGateway();
+  expect((await lab.call('cancel_job', { job_id }, token)).result.state).toBe('running');
+  benches.one.edge.child.kill('SIGCONT');
+  expect((await lab.jobEnd(job_id, token)).state).toBe('cancelled');
+  await expect
+    .poll(async () => Date.parse((await benches.one.status()).hold.endsAt) - Date.now())
+    .toBeLessThan(3_600_000);
+  await benches.other.reaches('online');
+});
+
+it('P6: a gateway without its database stops a script that it did not start', async () => {
+  const { token } = await user();
+  const { jobId } = await startLoop(token);
+  await killGateway();
+  await until(
+    'progress',
+    async () => (await context.lab.rest(`GET /jobs/${jobId}`, undefined, token)).progress,
+  );
+  await context.lab.postgres.stop();
+  await until('the script to end', () => sandboxPids().length === 0).finally(() =>
+    context.lab.postgres.resume(),
+  );
+  await expect.poll(async () => (await context.lab.jobEnd(jobId, token)).state).toBe('cancelled');
+});
+
+it("a watcher's script makes way for a new holder", async () => {
+  const [viewer, { token }] = [await user({}, 'viewer'), await user()];
+  const start = () => script('await mcp.sleep(2e4)', viewer.token, { background: true });
+  const [{ jobId }] = await Promise.all([start(), start(), start(), start()]);
+  await until('four sandboxes', () => sandboxPids().length === 4);
+  expect((await script('return 1', token)).result).toBe(1);
+  expect((await context.lab.jobEnd(jobId, viewer.token)).error.message).toMatch(/now holds the bench/);
+});
+
 it("P2: its steps and records outlive the edge's death, and its process does not", async () => {
   const { lab, benches } = context;
   const { name, token } = await user();

@@ -64,6 +64,10 @@ export class GatewayConfig {
     return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
   }
 
+  get servesOwnCa(): boolean {
+    return this.servesTls && this.settings.tlsCert === undefined;
+  }
+
   get servesTls(): boolean {
     const { tls, tlsCert, behindProxy } = this.settings;
     return tls || tlsCert !== undefined || !(this.onLoopback || behindProxy);

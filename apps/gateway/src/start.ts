@@ -11,6 +11,7 @@ import { EventBus } from './events/event-bus.js';
 import { GatewayModule } from './gateway.module.js';
 import { Gate } from './http/gate.js';
 import { createHttpServer, drainHttpServer } from './http/http-server.js';
+import { serveDashboard } from './http/serve-dashboard.js';
 import { CertificateAuthority } from './identity/certificate-authority.js';
 import { LinkServer } from './links/link-server.js';
 import { LocalAccess } from './local-access.js';
@@ -32,7 +33,7 @@ export interface RunningGateway {
 
 export async function startGateway(flags: GatewayFlags): Promise<RunningGateway> {
   const config = new GatewayConfig(flags, process.env);
-  const { dataDir, host, port, tlsCert } = config.settings;
+  const { dataDir, host, port } = config.settings;
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
 
   // Undone in reverse, whether the start fails half way or the gateway is closed.
@@ -49,6 +50,7 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
     { logger: false, abortOnError: false, bodyParser: false, forceCloseConnections: true },
   );
   app.get(Gate).install(http.getInstance());
+  await serveDashboard(http.getInstance());
   app.get(RestRoutes).install(http.getInstance());
   await app.init();
   opened.defer(() => app.close());
@@ -66,7 +68,7 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
 
   opened.defer(() => void app.get(EventBus).emit('stopping'));
 
-  const caFile = config.servesTls && !tlsCert ? resolve(dataDir, 'ca.pem') : undefined;
+  const caFile = config.servesOwnCa ? resolve(dataDir, 'ca.pem') : undefined;
   if (caFile) await writeFile(caFile, authority.certificate);
   const running = opened.move();
   return { url: addresses.url, caFile, local: new LocalAccess(app), close: () => running.disposeAsync() };

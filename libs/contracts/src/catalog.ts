@@ -59,6 +59,7 @@ const deviceSchema: z.ZodType<PublishedDevice> = z.object({
     .max(LIMITS.toolsPerDevice),
   safeState: toolStepsSchema.optional(),
   version: z.string().optional(),
+  page: sha256Schema.optional(),
   takesBitstream: z.boolean().optional(),
   deployment: deploymentStatusSchema.optional(),
 });

@@ -7,6 +7,7 @@ export const LIMITS = {
   nestingDepth: 64,
   resultBytes: 8 * MiB,
   configFileBytes: 1 * MiB,
+  pageBytes: 4 * MiB,
   liveStateBytes: 128 * KiB,
   artifactBytes: 1024 * MiB,
   artifactsPerCall: 1000,

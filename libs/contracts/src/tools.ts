@@ -34,6 +34,8 @@ export interface DeviceDescriptor {
   safeState?: ToolStep[];
   /** Of its app. */
   version?: string;
+  /** The hash of its own page for the dashboard. */
+  page?: string;
   /** Whether it has the tool `use_bitstream`. */
   takesBitstream?: boolean;
 }

@@ -30,6 +30,8 @@ export interface Device {
   /** The same object until the next `changed`. */
   readonly descriptor: DeviceDescriptor;
 
+  /** The HTML that `descriptor.page` is the hash of. */
+  readonly page?: string;
   /** Resolves once the first attempt is ready or has failed. From then on the device recovers by itself. */
   start(host: DeviceHost): Promise<void>;
 

@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { cancelledBeforeStart } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
@@ -53,6 +54,7 @@ class AppDevice implements Device {
       tools: declared?.tools ?? [],
       safeState: app.safeState,
       version: app.version,
+      page: app.page && hash('sha256', app.page),
       takesBitstream: !declared?.names.includes(USE_BITSTREAM.name),
     };
     this.supervisor = new AppSupervisor({
@@ -66,6 +68,10 @@ class AppDevice implements Device {
       onState: (state) => this.host?.show(state),
       onDown: (ending) => this.describe(ending),
     });
+  }
+
+  get page(): string | undefined {
+    return this.app.page;
   }
 
   get needsRestoring(): boolean {

@@ -6,16 +6,23 @@ import { scriptLines } from '#contracts/script-run';
 export const SCRIPT_FILE = 'script';
 
 const SHOWN_CHARACTERS = 200;
+const AsyncFunction = async function () {}.constructor;
 
 /** The first line stays the first, so that an error has the script's own line number. */
 export function asFunctionSource(code: string): string {
-  return `(async function (mcp) { 'use strict'; ${code.replace(/^\uFEFF?#!/, '//')}\n})`;
+  return `(async function (mcp) { 'use strict'; ${bodyOf(code)}\n})`;
+}
+
+function bodyOf(code: string): string {
+  return code.replace(/^\uFEFF?#!/, '//');
 }
 
 /** Parses the script, and runs none of it. */
 export function assertScriptSyntax(code: string): void {
   try {
     new Script(asFunctionSource(code), { filename: SCRIPT_FILE });
+    // Only this notices braces that close the function early.
+    Reflect.construct(AsyncFunction, ['mcp', bodyOf(code)]);
   } catch (error) {
     const [, line] = new RegExp(`^${SCRIPT_FILE}:(\\d+)`).exec((error as Error).stack ?? '') ?? [];
     const problem = atLines(code, line ? [Number(line)] : [], `SyntaxError: ${messageOf(error)}`);

@@ -1,7 +1,7 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { JsonText } from '#contracts/json';
 
-/** All that crosses the boundary, one to a line. The number is a request's own, or else 0. */
+/** All that crosses the boundary, one to a line. The number is a request's own; at `returned`, how many answers the script has seen. */
 export type Message<Type> = [type: Type, number: number, json: JsonText];
 
 export type ToSandbox = 'start' | 'result' | 'error';

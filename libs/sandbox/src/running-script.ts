@@ -39,6 +39,10 @@ export class RunningScript {
   private readonly used = { calls: 0, openCallsAndSleeps: 0, logCharacters: 0, recordBytes: 0 };
   private readonly aborting: Disposable;
   private fatal?: FatalError;
+  private readonly counts = { asked: 0, answered: 0, runningCalls: 0 };
+  /** The last call that failed, by its place among the answers. */
+  private failure?: { place: number; text: string };
+  private returned?: { json: JsonText; answersSeen: number };
   private hasEnded = false;
 
   constructor(
@@ -63,6 +67,7 @@ export class RunningScript {
     if (this.fatal && type !== 'threw') return;
     this.leftSandboxClean = type === 'returned' || type === 'threw' || type === 'stuck';
     const value: unknown = JSON.parse(json);
+    if (type === 'call' || type === 'sleep') this.counts.asked++;
     switch (type) {
       case 'call':
         return this.call(number, value as [number, unknown]);
@@ -83,7 +88,7 @@ export class RunningScript {
             'script_error',
             `The script ran to its end, but its value nests deeper than ${LIMITS.nestingDepth} levels.`,
           );
-        return this.end(json);
+        return this.finish(json, number);
       case 'threw':
         throw new BenchgateError(
           this.fatal?.code ?? 'script_error',
@@ -101,22 +106,52 @@ export class RunningScript {
     if (!tool) throw new Error('The sandbox named no tool of this run');
     this.use('calls', 1, 'calls');
     this.use('openCallsAndSleeps', 1, 'calls and sleeps at once; await them in smaller groups');
-    this.host.call(tool, args).then(
+    this.counts.runningCalls++;
+    const answered = this.host.call(tool, args).then(
       (result) => this.answer('result', number, result),
       (thrown: unknown) => {
         const { code, message } = toBenchgateError(thrown);
         const isFatal = thrown instanceof FatalError;
         const facts = { name: 'ToolError', code, tool: tool.tool, message: `${code}: ${message}`, isFatal };
         this.answer('error', number, JSON.stringify(facts));
+        this.failure = {
+          place: this.counts.answered,
+          text: `${tool.tool} failed, and the script had not awaited it: ${facts.message}`,
+        };
         if (!isFatal || this.fatal) return;
         this.fatal = thrown;
         this.after(LAST_WORD_MS, () => this.end(thrown));
       },
     );
+    void answered.then(() => {
+      this.counts.runningCalls--;
+      this.endIfDrained();
+    });
+  }
+
+  private finish(json: JsonText, answersSeen: number): void {
+    const left = this.counts.asked - answersSeen;
+    if (left > 0)
+      this.host.log(
+        `warn: It returned without awaiting ${left} of its calls and sleeps. The calls were made, but the code after them did not run.`,
+      );
+    this.sandbox.onMessage = this.sandbox.onEnd = undefined;
+    this.returned = { json, answersSeen };
+    this.endIfDrained();
+  }
+
+  /** A run that has returned waits for its calls, and fails if one does that the script never heard of. */
+  private endIfDrained(): void {
+    const { returned, failure, counts } = this;
+    if (!returned || this.hasEnded) return;
+    if (failure && failure.place > returned.answersSeen)
+      this.end(new BenchgateError('script_error', failure.text));
+    else if (counts.runningCalls === 0) this.end(returned.json);
   }
 
   private answer(type: 'result' | 'error', number: number, json: JsonText): void {
-    if (!this.hasEnded && !this.fatal)
+    this.counts.answered++;
+    if (!this.hasEnded && !this.fatal && !this.returned)
       this.sandbox.send([type, number, json], () => this.used.openCallsAndSleeps--);
   }
 

@@ -98,6 +98,8 @@ it.each([
   ['throw { reading: 3 }', /^script_error: {"reading":3}/],
   ['\nmcp.tools.fail(); await mcp.sleep(5000)', /At line 2: .*device_error.*nothing awaited/],
   ['Promise.reject(new Error("aside")); return 1', /aside.*nothing awaited/],
+  ['mcp.tools.fail(); return 1', /fail failed, and the script had not awaited it/],
+  ['mcp.tools.fail(); for (const at = Date.now(); Date.now() < at + 30; ); return 1', /had not awaited it/],
   ['await mcp.tools.eco()', /not a function[^]*There are: echo, fail, fatal/],
   ['await mcp.tools.echo({ volts: 0 / 0 })', /At line 1: .*arguments of echo.*"volts" is NaN/],
   ['return { read: mcp.tools.echo() }', /"read" is a Promise.*await/],
@@ -123,6 +125,12 @@ it.each([
   ],
 ])('%j fails with %s', async (code, error) => {
   expect((await run(code)).error).toMatch(error);
+});
+
+it('says so when it returns with code still waiting for a sleep', async () => {
+  expect((await run('(async () => { await mcp.sleep(50); await mcp.tools.echo() })()')).logs).toEqual([
+    expect.stringMatching(/without awaiting 1 /),
+  ]);
 });
 
 it('cannot catch a fatal error and go on', async () => {
@@ -151,6 +159,7 @@ it('captures logs, rows and progress, and thins out a flood of progress', async 
 
 it.each([
   ['let a;\nlet a;', /At line 2: SyntaxError/],
+  ['return 1 }); (async function () { return 2', /SyntaxError/],
   ['import fs from "fs"', /At line 1: .*without import/s],
   ['if (1) {\n', /At line 2: SyntaxError/],
   ['('.repeat(100_000), /Nothing was run/],

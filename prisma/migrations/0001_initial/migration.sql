@@ -141,6 +141,7 @@ CREATE TABLE jobs (
   kind text,
   tool text NOT NULL,
   writes boolean NOT NULL,
+  cancelled boolean NOT NULL DEFAULT false,
   started_at timestamptz(3) NOT NULL,
   deadline timestamptz(3) NOT NULL,
   ended_at timestamptz(3),

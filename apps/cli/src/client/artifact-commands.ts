@@ -1,4 +1,4 @@
-import { open, rm } from 'node:fs/promises';
+import { open, rm, type FileHandle } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { ArtifactReference } from '#contracts/artifacts';
@@ -84,12 +84,7 @@ export async function download(route: string, query: object, out?: string): Prom
   if (out === undefined && process.stdout.isTTY)
     throw new BenchgateError('invalid_arguments', 'Give --out FILE, or redirect the output.');
   const response = await send('GET', route, query);
-  const file =
-    out === undefined
-      ? undefined
-      : await open(out, 'wx').catch((error: unknown) => {
-          throw new BenchgateError('invalid_arguments', `Cannot make ${out}: ${messageOf(error)}.`);
-        });
+  const file = out === undefined ? undefined : await createFile(out);
   try {
     const { noteSpent } = await import('#contracts/spent-buffers');
     await pipeline(
@@ -103,4 +98,10 @@ export async function download(route: string, query: object, out?: string): Prom
     if (out !== undefined) await rm(out);
     throw new BenchgateError('unavailable', `The download is incomplete (${messageOf(error)}).`);
   }
+}
+
+export function createFile(path: string): Promise<FileHandle> {
+  return open(path, 'wx').catch((error: unknown) => {
+    throw new BenchgateError('invalid_arguments', `Cannot make ${path}: ${messageOf(error)}.`);
+  });
 }

@@ -1,12 +1,12 @@
-import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { parse } from 'node:path';
 import type { Command } from 'commander';
-import { BenchgateError } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import type { Progress } from '#contracts/tools';
 import { readConfigFile } from '#rules/config-file';
-import { api } from './api.js';
-import { download } from './artifact-commands.js';
+import { api, isPassing } from './api.js';
+import { createFile, download } from './artifact-commands.js';
 import { clientCommand, segment } from './client-command.js';
 import { duration } from './flag-values.js';
 import { followJob, resultOf, type Job } from './follow-job.js';
@@ -106,8 +106,10 @@ export function addScriptCommands(program: Command): void {
 
 async function runScript(source: string, json: string | undefined, flags: RunFlags): Promise<unknown> {
   const { bench, timeout, readOnly, records: file } = flags;
-  if (file !== undefined && existsSync(file))
-    throw new BenchgateError('invalid_arguments', `${file} exists. Nothing was run.`);
+  if (file !== undefined) {
+    await (await createFile(file)).close();
+    await rm(file);
+  }
   // By its spelling alone, so that a stray file never runs in place of a saved script.
   const isFile = /[\\/]|\.[cm]?[jt]s$/i.test(source);
   const answer = await startCall(RUN_JAVASCRIPT, {
@@ -123,7 +125,9 @@ async function runScript(source: string, json: string | undefined, flags: RunFla
   if (file !== undefined && ending.records)
     await download(`/artifacts/${ending.records.artifact_id}/data`, { format: 'csv' }, file).catch(
       (error: unknown) => {
-        if (!ending.error) throw error;
+        tell(`The script has run, but ${file} could not be written: ${messageOf(error)}`);
+        tellOutput({ records: ending.records });
+        process.exitCode = 1;
       },
     );
   return resultOf(ending);
@@ -138,12 +142,13 @@ async function readScript(file: string): Promise<string> {
 
 /** An interrupted command must not leave its script driving the bench. */
 function follow(id: string): Promise<Job> {
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'])
-    process.once(signal, () => {
-      api('DELETE', `/jobs/${id}`).catch(() =>
-        tell(`Job ${id} could not be cancelled, and may still be running.`),
-      );
+  const cancel = (): void => {
+    api('DELETE', `/jobs/${id}`).catch((error: unknown) => {
+      if (isPassing(error)) setTimeout(cancel, 500).unref();
+      else tell(`Job ${id} could not be cancelled, and may still be running.`);
     });
+  };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, cancel);
   let last = '';
   const onProgress = ({ progress, total, message = '' }: Progress): void => {
     const line = `${progress}${total === undefined ? '' : `/${total}`} ${message}`.trim();

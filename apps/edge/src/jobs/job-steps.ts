@@ -70,10 +70,6 @@ export class JobSteps {
     for (const cancellation of this.running.keys()) cancellation.interrupt();
   }
 
-  get openCount(): number {
-    return this.running.size;
-  }
-
   /** Resolves once no step is running, and the devices are free for other writes. */
   async close(): Promise<void> {
     await Promise.all(this.running.values());

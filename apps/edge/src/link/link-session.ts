@@ -108,6 +108,10 @@ export class LinkSession {
     if (frame.pong) clock.correct(frame.pong.now, frame.pong.sent);
     if (frame.probe) this.ping();
     if (frame.deployments) this.deploy(frame.deployments);
+    for (const sha256 of frame.wantedPages) {
+      const page = bench.all.find(({ descriptor }) => descriptor.page === sha256)?.driver.page;
+      if (page) this.writer.next(page.length).pages.push(page);
+    }
   }
 
   private deploy(json: string): void {

@@ -38,11 +38,10 @@ export class ScriptJob {
   private readonly ending = new AbortController();
   private readonly log = new ScriptLog();
   private records?: GrowingArtifact;
-  private hasReturned = false;
 
   constructor(
     private readonly parts: ScriptParts,
-    private readonly job: Job,
+    readonly job: Job,
     private readonly run: ScriptRun,
   ) {
     this.steps = new JobSteps(parts, job, run.rate);
@@ -68,12 +67,6 @@ export class ScriptJob {
         progress: (progress) => onProgress?.(progress),
         record: (row) => (this.records ??= this.parts.growing.begin(this.job.id)).append(`${row}\n`),
       });
-      this.hasReturned = true;
-      const { openCount } = this.steps;
-      if (openCount > 0)
-        this.log.add(
-          `warn: It returned without awaiting ${openCount} of its calls. The run waited for them.`,
-        );
     } catch (error) {
       this.fail(toBenchgateError(error));
     }
@@ -104,13 +97,6 @@ export class ScriptJob {
       return await this.steps.call(tool, args, (given) => this.accept(tool, given));
     } catch (thrown) {
       const { code, message, text } = toBenchgateError(thrown);
-      if (this.hasReturned)
-        this.fail(
-          new BenchgateError(
-            'script_error',
-            `${tool.tool} failed, and the script had not awaited it: ${text}`,
-          ),
-        );
       if (!FATAL.includes(code)) throw thrown;
       this.steps.interrupt();
       // Most of these codes promise that nothing ran.

@@ -13,6 +13,14 @@ export class Scripts {
   private linkWait?: NodeJS.Timeout;
 
   constructor(private readonly parts: ScriptParts) {
+    parts.keeper.on('status', () => {
+      const { hold } = parts.keeper.status;
+      for (const script of this.running) {
+        const { hold_id, sub } = script.job.authority;
+        if (hold && hold_id === undefined && hold.user !== sub)
+          script.stop(`${hold.user} now holds the bench.`);
+      }
+    });
     parts.bench.on('reset', ({ name }, reason) => {
       for (const script of this.running)
         if (script.steps.devices.has(name)) script.stop(`${name} lost its state: ${reason}`);

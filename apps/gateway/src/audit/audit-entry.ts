@@ -11,7 +11,7 @@ import { withoutSecrets } from './without-secrets.js';
 
 const NAME_CHARACTERS = 200;
 
-export const WAYS_IN = ['mcp', 'rest', 'cli', 'shell', 'gateway', 'edge'] as const;
+export const WAYS_IN = ['mcp', 'rest', 'cli', 'dashboard', 'shell', 'gateway', 'edge'] as const;
 
 /** Who acted. Things that the gateway or an edge does by itself have only a `via`. */
 export interface Actor {

@@ -35,6 +35,7 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
   /** The last row appended, and the last that is on disk. */
   position = 0;
   durablePosition = 0;
+  onAppend?: (row: AuditRow) => void;
   private chain = 0;
   private hash = '';
   private readonly batches: Batch[] = [];
@@ -68,6 +69,7 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
     this.open.lastPosition = this.position;
     this.open.lastHash = this.hash;
     this.characters += canonical.length;
+    this.onAppend?.(row);
     this.timer ??= setTimeout(() => {
       this.timer = undefined;
       void this.write();

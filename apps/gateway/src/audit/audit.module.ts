@@ -7,6 +7,7 @@ import { AuditTail } from './audit-tail.js';
 import { ChainSeals } from './chain-seals.js';
 import { Chains } from './chains.js';
 import { JobOwners } from './job-owners.js';
+import { LiveEntries } from './live-entries.js';
 import { Omissions } from './omissions.js';
 import { Retention } from './retention.js';
 
@@ -18,6 +19,7 @@ const services = [
   AuditLog,
   AuditHistory,
   AuditTail,
+  LiveEntries,
   Chains,
   Retention,
 ];

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { firstIdAt } from '#contracts/entry-id';
 
+const SAME_NAME = ['user', 'token', 'via', 'bench', 'tool', 'risk'] as const;
+
 const text = z.string().nullable();
 
 export const historyEntrySchema = z.object({
@@ -67,6 +69,17 @@ export function conditionsOf(filter: HistoryFilter, order = 'DESC'): { sql: stri
     sql: given.map(([, sql], index) => sql.replaceAll('?', () => `$${index + 1}`)).join(' '),
     values: given.map(([value]) => value),
   };
+}
+
+/** The same for an entry in memory, but for the times and the paging. */
+export function fitsFilter(entry: HistoryEntry, filter: HistoryFilter): boolean {
+  const { ids, parent, outcome = entry.outcome } = filter;
+  return (
+    SAME_NAME.every((key) => (filter[key] ?? entry[key]) === entry[key]) &&
+    (ids?.includes(entry.id) ?? true) &&
+    (parent === undefined || parent === (entry.parent ?? 'none')) &&
+    (outcome === 'failed' ? !['ok', 'pending'].includes(entry.outcome) : outcome === entry.outcome)
+  );
 }
 
 function outcomeCondition(outcome: string | undefined, order: string): [value: unknown, sql: string] {

@@ -8,6 +8,7 @@ import { recordedText } from '#contracts/recorded-text';
 import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import { Addresses } from '../addresses.js';
 import type { CallTarget } from '../catalog/catalog.js';
+import { EventBus } from '../events/event-bus.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { coversBench, coversTool } from '../identity/scope.js';
 import { DAY_MS } from '../identity/tokens.js';
@@ -33,6 +34,7 @@ export class Confirmations {
     private readonly addresses: Addresses,
     private readonly benches: Benches,
     private readonly book: ReservationBook,
+    private readonly events: EventBus,
   ) {}
 
   /** Uses up the confirmation for this call and gives its id, or asks for one and throws. */
@@ -82,12 +84,13 @@ export class Confirmations {
         data: { ...who, ...what, callHash, holdId, expiresAt: new Date(Date.now() + PENDING_MS) },
       });
     });
+    this.events.emit('listChanged', 'confirmations', user);
     if (state === 'accepted') return id;
     if (state === 'refused')
       throw new BenchgateError('forbidden', `${String(decidedBy)} refused this call. Do not repeat it.`);
     throw new BenchgateError(
       'confirmation_required',
-      `${target.device ? `${tool} is dangerous` : 'The script names a dangerous tool'}, so nothing was run. Ask ${caller.user.service ? 'an admin' : user} to accept ${this.addresses.url}/api/v1/confirmations/${id} (for example with "benchgate confirmation accept ${id} --sign-in ${caller.user.service ? 'NAME' : user}"), then call again with the same arguments.`,
+      `${target.device ? `${tool} is dangerous` : 'The script names a dangerous tool'}, so nothing was run. Ask ${caller.user.service ? 'an admin' : user} to accept ${this.addresses.url}/confirmations/${id} (or with "benchgate confirmation accept ${id} --sign-in ${caller.user.service ? 'NAME' : user}"), then call again with the same arguments.`,
     );
   }
 
@@ -130,7 +133,7 @@ export class Confirmations {
     const expiresAt = new Date(
       Date.now() + (state === 'standing' ? LIMITS.bookingDays * DAY_MS : DECIDED_MS),
     );
-    return this.mirror.change(async ({ confirmation }) => {
+    const changed = await this.mirror.change(async ({ confirmation }) => {
       const [decided] = await confirmation.updateManyAndReturn({
         where: { id, state: { notIn: ['used', state] } },
         data: { state, tools, decidedBy: caller.user.name, expiresAt },
@@ -138,6 +141,8 @@ export class Confirmations {
       if (decided) return decided;
       throw new BenchgateError('conflict', `Confirmation ${id} has already been ${state} or used.`);
     });
+    this.events.emit('listChanged', 'confirmations', asked.user);
+    return changed;
   }
 
   private isHoldLive({ bench, holdId }: Confirmation): boolean {

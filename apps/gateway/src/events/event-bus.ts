@@ -30,6 +30,8 @@ interface Events {
   reservationsChanged: [benchIds: ReadonlySet<string>];
   /** Follows each event that may change who can have a bench. */
   labChanged: [];
+  /** For those who show such a list. `about` is the user of a confirmation, or the bench of a job. */
+  listChanged: [list: 'confirmations' | 'jobs' | 'scripts', about?: string];
   news: [News];
   signingKeysChanged: [];
   /** A bench has reported on a call whose caller had stopped waiting. */
@@ -62,6 +64,11 @@ export class EventBus extends EventEmitter<Events> {
       this.stopping = true;
       recheck();
     });
+  }
+
+  subscribe<Name extends keyof Events>(name: Name, listener: (...news: Events[Name]) => unknown): Disposable {
+    this.on(name, listener as never);
+    return { [Symbol.dispose]: () => void this.off(name, listener as never) };
   }
 
   /** Resolves when a change in the lab makes `isDone` true, the time is up, or with `orStopping` the gateway stops. */

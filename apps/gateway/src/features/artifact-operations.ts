@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { create as contentDisposition } from 'content-disposition';
 import { z } from 'zod';
 import { artifactDescriptionSchema } from '#contracts/artifacts';
 import { BenchgateError } from '#contracts/errors';
@@ -132,7 +133,12 @@ export class ArtifactOperations implements Feature {
       chunks: AsyncIterable<string | Buffer>,
       fileName: string,
       bytes?: number,
-    ): Streamed => new Streamed(type, this.streams.whileAllowed(caller, chunks), { name: fileName, bytes });
+    ): Streamed =>
+      new Streamed(type, this.streams.whileAllowed(caller, chunks), {
+        // What a device or a user has stored must never run as a page of this origin.
+        'content-disposition': contentDisposition(fileName),
+        'content-length': bytes,
+      });
     const isWhole = (reading.as ?? reading.path) === undefined;
     if (format === 'binary' && !isWhole)
       throw new BenchgateError('invalid_arguments', '"as" and "path" go with CSV or JSON.');

@@ -17,10 +17,12 @@ const deviceSchema = z.object({
   kind: z.string(),
   serial: z.string(),
   state: z.enum(DEVICE_STATES),
+  page: z.string().optional().describe('The hash of its own page for the dashboard.'),
   scripts: z.boolean().describe('Whether your scripts may call it.'),
   tools: z.array(
     z.object({
       name: z.string(),
+      bareName: z.string().describe("The device's own name for it."),
       description: z.string(),
       risk: z.enum(RISKS),
       inputSchema: anySchema,
@@ -84,7 +86,9 @@ export class Capabilities implements Feature {
   ) {}
 
   private describe(caller: Caller, placed: PlacedDevice): z.input<typeof deviceSchema> {
-    const tools = this.catalog.allowedTargets(caller, placed).map(({ name, tool }) => ({ ...tool, name }));
+    const tools = this.catalog
+      .allowedTargets(caller, placed)
+      .map(({ name, tool }) => ({ ...tool, name, bareName: tool.name }));
     return { ...placed.device, scripts: this.catalog.mayScript(caller, placed), tools: tools.toArray() };
   }
 

@@ -11,16 +11,19 @@ import { ReservationsModule } from '../reservations/reservations.module.js';
 import { ScriptsModule } from '../scripts/scripts.module.js';
 import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { AppDeployment } from './app-deployment.js';
+import { AppPages } from './app-pages.js';
 import { ArtifactOperations } from './artifact-operations.js';
 import { ArtifactReading } from './artifact-reading.js';
 import { BenchAdmin } from './bench-admin.js';
 import { BenchStatus } from './bench-status.js';
+import { BenchView } from './bench-view.js';
 import { Capabilities } from './capabilities.js';
 import { ConfirmationOperations } from './confirmation-operations.js';
 import { GroupAdmin } from './group-admin.js';
 import { History } from './history.js';
 import { JobOperations } from './job-operations.js';
 import { LiveStates } from './live-states.js';
+import { LabEvents } from './live/lab-events.js';
 import { OpenStreams } from './open-streams.js';
 import type { Feature } from './operation.js';
 import { FEATURES, Operations } from './operations.js';
@@ -38,8 +41,9 @@ import { UserAdmin } from './user-admin.js';
 import { UtilisationReport } from './utilisation-report.js';
 import { WebhookAdmin } from './webhook-admin.js';
 
-const features = [
+export const featureClasses = [
   AppDeployment,
+  AppPages,
   ArtifactOperations,
   ArtifactReading,
   BenchStatus,
@@ -49,6 +53,7 @@ const features = [
   GroupAdmin,
   History,
   JobOperations,
+  LabEvents,
   LiveStates,
   OverrideAdmin,
   PolicyAdmin,
@@ -78,8 +83,9 @@ const features = [
     CallsModule,
   ],
   providers: [
-    ...features,
-    { provide: FEATURES, inject: features, useFactory: (...all: Feature[]) => all },
+    ...featureClasses,
+    { provide: FEATURES, inject: featureClasses, useFactory: (...all: Feature[]) => all },
+    BenchView,
     OpenStreams,
     Operations,
     ReservationView,

@@ -16,7 +16,7 @@ import { idSchema, operation, Streamed, streamedSchema, timeSchema, type Feature
 const JSON_LINES = 'application/x-ndjson';
 const COLUMNS = Object.keys(historyEntrySchema.shape);
 
-const filterSchema = z.strictObject({
+export const filterSchema = z.strictObject({
   id: idSchema.optional().describe('One call, by the id in its result or error.'),
   parent: idSchema
     .or(z.literal('none'))

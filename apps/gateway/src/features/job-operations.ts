@@ -2,16 +2,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
+import { nameSchema } from '#contracts/names';
 import type { ScriptOutput } from '#contracts/script-run';
 import { publicToolName } from '#rules/tool-names';
 import { ArtifactAccess } from '../artifacts/artifact-access.js';
-import type { Caller } from '../identity/caller.js';
+import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
-import { JobStore } from '../jobs/job-store.js';
+import { coversJob, JobStore } from '../jobs/job-store.js';
 import { Supervisor } from '../jobs/supervisor.js';
 import { Benches } from '../links/benches.js';
 import { Links } from '../links/links.js';
 import type { Job } from '../storage/generated/client.js';
+import { BenchView } from './bench-view.js';
 import { idSchema, operation, type Feature } from './operation.js';
 
 const POLL_MS = 100;
@@ -62,6 +64,35 @@ export class JobOperations implements Feature {
       run: (caller, { job_id, wait_seconds }) => this.awaitEnd(caller, job_id, wait_seconds),
     }),
     operation({
+      name: 'list_jobs',
+      description:
+        "List the jobs that are running on a bench. Of other users' jobs it shows only whose they are.",
+      permission: 'user',
+      route: 'GET /benches/:bench/jobs',
+      basic: true,
+      input: z.strictObject({ bench: nameSchema }),
+      output: z.object({
+        jobs: z.array(
+          jobSchema
+            .pick({ job_id: true, tool: true, startedAt: true, progress: true })
+            .partial({ tool: true })
+            .extend({ user: z.string() }),
+        ),
+      }),
+      run: async (caller, { bench }) => ({
+        jobs: (await this.store.runningOn(this.view.named(caller, bench).name)).map((job) => {
+          const isOpen =
+            hasAdminScope(caller) || (job.userId === caller.user.id && coversJob(caller.credential, job));
+          return {
+            job_id: job.id,
+            user: job.user.name,
+            startedAt: job.startedAt,
+            ...(isOpen && this.workOf(job)),
+          };
+        }),
+      }),
+    }),
+    operation({
       name: 'cancel_job',
       description:
         'Ask one of your jobs to stop at its next step. A device operation is never cut off, so it may still be running afterwards.',
@@ -75,8 +106,10 @@ export class JobOperations implements Feature {
         const job = await this.store.find(caller, job_id);
         if (job.writes && caller.credential.readOnly)
           throw new BenchgateError('forbidden', 'A read-only token cannot cancel a write.');
-        if (!job.outcome || job.outcome === 'outcome_unknown')
-          this.links.linkTo(this.benches.named(job.bench)).nextFrame().interrupts.push(job.id);
+        if (!job.outcome || job.outcome === 'outcome_unknown') {
+          await this.store.noteCancel(job.id);
+          this.links.anyPresence(this.benches.named(job.bench).id)?.link.nextFrame().interrupts.push(job.id);
+        }
         return this.awaitEnd(caller, job_id, CANCEL_WAIT_SECONDS);
       },
     }),
@@ -89,25 +122,31 @@ export class JobOperations implements Feature {
     private readonly benches: Benches,
     private readonly links: Links,
     private readonly artifacts: ArtifactAccess,
+    private readonly view: BenchView,
   ) {}
+
+  private workOf({ id, bench, kind, tool }: Job): Pick<ShownJob, 'tool' | 'progress'> {
+    const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
+    return {
+      tool: kind === null ? tool : publicToolName(kind, tool),
+      progress: this.supervisor.progressOf(id) ?? link?.strays.get(id)?.progress,
+    };
+  }
 
   private async awaitEnd(caller: Caller, id: string, seconds: number): Promise<ShownJob> {
     const until = performance.now() + seconds * 1000;
     for (;;) {
       const job = await this.store.find(this.credentials.current(caller), id);
-      const { bench, kind, tool, startedAt, endedAt } = job;
+      const { bench, kind, startedAt, endedAt } = job;
       const ending = endingOf(job);
       if (ending.state !== 'running' || performance.now() >= until) {
-        const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
-        const progress = this.supervisor.progressOf(id) ?? link?.strays.get(id)?.progress;
         const [made] = kind === null ? await this.artifacts.list(caller, { callId: id }, 1) : [];
         return {
           job_id: id,
           bench,
-          tool: kind === null ? tool : publicToolName(kind, tool),
+          ...this.workOf(job),
           startedAt,
           endedAt: endedAt ?? undefined,
-          progress,
           records: made && { artifact_id: made.id, bytes: made.bytes },
           ...(JSON.parse(job.output ?? '{}') as ScriptOutput),
           ...ending,

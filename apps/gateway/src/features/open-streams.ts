@@ -27,7 +27,7 @@ export class OpenStreams {
       if (count(1) > LIMITS.streamsPerUser)
         throw new BenchgateError(
           'limit_exceeded',
-          `You already have ${LIMITS.streamsPerUser} history streams and downloads open.`,
+          `You already have ${LIMITS.streamsPerUser} streams and downloads open.`,
         );
       for await (const part of parts) {
         const demoted = hasAdminScope(caller) !== hasAdminScope(await this.credentials.recheck(caller));

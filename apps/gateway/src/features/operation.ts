@@ -18,6 +18,8 @@ export interface Declaration<
   urgent?: true;
   /** The body is a file, and the input comes in the query. */
   takesBytes?: true;
+  /** What each server-sent event holds. */
+  events?: z.ZodType;
 }
 
 /** A request's body, as it arrives. */
@@ -61,8 +63,7 @@ export class Streamed {
   constructor(
     readonly contentType: string,
     readonly chunks: AsyncIterable<string | Uint8Array>,
-    /** For one that is to be saved. */
-    readonly file?: { name: string; bytes?: number },
+    readonly headers: Record<string, string | number | undefined> = {},
   ) {}
 }
 

@@ -4,9 +4,11 @@ import { BenchgateError } from '#contracts/errors';
 import { Catalog } from '../catalog/catalog.js';
 import { DAY_MS } from '../identity/tokens.js';
 import { Benches } from '../links/benches.js';
+import { ReservationBook } from '../reservations/reservation-book.js';
 import { MINUTE_MS } from '../reservations/reservation.js';
 import { Utilisation } from '../reservations/utilisation.js';
 import { operation, timeSchema, type Feature } from './operation.js';
+import { reservationSchema, ReservationView } from './reservation-view.js';
 
 const useSchema = z.object({
   bench: z.string(),
@@ -56,12 +58,27 @@ export class UtilisationReport implements Feature {
         return { since, until, benches };
       },
     }),
+    operation({
+      name: 'get_timeline',
+      description: 'List who had, has and has booked the benches in a span of time.',
+      permission: 'user',
+      route: 'GET /timeline',
+      input: z.strictObject({ since: timeSchema, until: timeSchema }),
+      output: z.object({ reservations: z.array(reservationSchema) }),
+      run: async (caller, { since, until }) => ({
+        reservations: (await this.book.between(since, until))
+          .map((reservation) => this.view.show(caller, reservation))
+          .filter(({ bench }) => bench !== null),
+      }),
+    }),
   ];
 
   constructor(
     private readonly utilisation: Utilisation,
     private readonly benches: Benches,
     private readonly catalog: Catalog,
+    private readonly book: ReservationBook,
+    private readonly view: ReservationView,
   ) {}
 }
 

@@ -70,6 +70,9 @@ export class Gate {
         'unauthenticated',
         'Send your token in the header "Authorization: Bearer TOKEN".',
       );
+    // A page on another port of this host is the same site, so a browser gives its requests the cookie.
+    if (!bearer && !['same-origin', 'none', undefined].includes(request.headers['sec-fetch-site']))
+      throw new BenchgateError('forbidden', "A session works only from the gateway's own pages.");
     try {
       const caller = await this.credentials.authenticate(secret, origin);
       const { session, boughtWith } = caller.credential;
@@ -94,5 +97,6 @@ export class Gate {
 export function originOf(request: FastifyRequest): Pick<Caller, 'via' | 'client'> {
   const client = request.headers['user-agent'];
   if (request.routeOptions.url === '/mcp') return { via: 'mcp', client };
+  if (request.headers['sec-fetch-site'] === 'same-origin') return { via: 'dashboard', client: 'dashboard' };
   return { via: client?.startsWith('benchgate-cli/') ? 'cli' : 'rest', client };
 }

@@ -1,6 +1,7 @@
 import { Controller, Get } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { JSONWebKeySet } from 'jose';
+import { CertificateAuthority } from '../identity/certificate-authority.js';
 import { SigningKeys } from '../identity/signing-keys.js';
 import { Mirror } from '../storage/mirror.js';
 
@@ -9,6 +10,7 @@ export class ServiceController {
   constructor(
     private readonly mirror: Mirror,
     private readonly signingKeys: SigningKeys,
+    private readonly authority: CertificateAuthority,
   ) {}
 
   @Get('healthz')
@@ -22,6 +24,12 @@ export class ServiceController {
   async readiness(): Promise<object> {
     await this.mirror.catchUp();
     return { status: 'ok' };
+  }
+
+  @Get('ca.pem')
+  @RouteConfig({ permission: 'public' })
+  certificate(): string {
+    return this.authority.certificate;
   }
 
   @Get('.well-known/jwks.json')

@@ -22,7 +22,7 @@ const TRIES = 30;
 export class JobStore {
   constructor(
     private readonly database: Database,
-    events: EventBus,
+    private readonly events: EventBus,
   ) {
     events.on('lateOutcome', (bench, outcome) => {
       if (mayBeJob(outcome)) void this.record(bench, outcome);
@@ -48,6 +48,7 @@ export class JobStore {
       await job.create({
         data: { id, userId: user.id, tokenId: credential.id, ...what, startedAt, deadline },
       });
+      this.events.emit('listChanged', 'jobs', bench.name);
       return true;
     } catch (error) {
       log.error({ err: error, callId: id }, 'Cannot store a job');
@@ -70,6 +71,24 @@ export class JobStore {
     throw new BenchgateError('not_found', `You have no job ${id}. Jobs are kept for a week.`);
   }
 
+  /** For a script whose caller got its result at once. */
+  async forget(id: string, bench: string): Promise<void> {
+    await this.database.prisma.job.deleteMany({ where: { id } }).catch(() => undefined);
+    this.events.emit('listChanged', 'jobs', bench);
+  }
+
+  async noteCancel(id: string): Promise<void> {
+    await this.database.prisma.job.updateMany({ where: { id }, data: { cancelled: true } });
+  }
+
+  runningOn(bench: string): Promise<(Job & { user: { name: string } })[]> {
+    return this.database.prisma.job.findMany({
+      where: { bench, outcome: null, deadline: { gt: new Date() } },
+      include: { user: { select: { name: true } } },
+      orderBy: { id: 'asc' },
+    });
+  }
+
   /** The truth replaces `outcome_unknown`, and nothing replaces the truth. */
   private async record(
     bench: string | undefined,
@@ -83,7 +102,9 @@ export class JobStore {
       endedAt: new Date(),
     };
     for (let tries = 0; tries < TRIES; tries++) {
-      if (await this.database.prisma.job.updateMany({ where, data }).catch(() => undefined)) return;
+      const stored = await this.database.prisma.job.updateMany({ where, data }).catch(() => undefined);
+      if (stored?.count) this.events.emit('listChanged', 'jobs', bench);
+      if (stored) return;
       await sleep(2000, undefined, { ref: false });
     }
     log.error({ callId: id }, "Cannot store a job's result; the history has its outcome");
@@ -91,7 +112,7 @@ export class JobStore {
 }
 
 /** A script may have called anything that its token could. */
-function coversJob(credential: Credential, { bench, kind, tool, tokenId }: Job): boolean {
+export function coversJob(credential: Credential, { bench, kind, tool, tokenId }: Job): boolean {
   if (!coversBench(credential, bench)) return false;
   if (kind !== null) return coversTool(credential, kind, tool);
   return (

@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Cancellation } from '#contracts/cancellation';
 import { isEntryId } from '#contracts/entry-id';
 import { toolScope } from '#contracts/grants';
+import { SCRIPT_LIMITS } from '#contracts/limits';
 import { RUN_JAVASCRIPT, RUN_TOOL } from '#contracts/script-run';
 import { AuditHistory } from '../audit/audit-history.js';
 import { Catalog, type ScriptTarget } from '../catalog/catalog.js';
@@ -10,6 +11,7 @@ import { EventBus } from '../events/event-bus.js';
 import { Credentials } from '../identity/credentials.js';
 import { Benches, type Bench } from '../links/benches.js';
 import { Links, type Presence } from '../links/links.js';
+import { JobStore } from './job-store.js';
 import { Supervisor } from './supervisor.js';
 
 const RETRY_MS = 500;
@@ -25,6 +27,7 @@ export class StrayCalls {
     private readonly credentials: Credentials,
     private readonly catalog: Catalog,
     private readonly supervisor: Supervisor,
+    private readonly store: JobStore,
   ) {
     events.on('benchLinked', (id) => {
       const presence = links.anyPresence(id);
@@ -45,6 +48,9 @@ export class StrayCalls {
   private async adopt(benchId: string, { link }: Presence): Promise<void> {
     const bench = this.benches.withId(benchId);
     if (!bench) return;
+    const cancelled = new Set(
+      (await this.store.runningOn(bench.name)).filter((job) => job.cancelled).map(({ id }) => id),
+    );
     for await (const entries of this.history.pages({
       ids: [...link.strays.keys()].filter(isEntryId),
       bench: bench.name,
@@ -58,7 +64,9 @@ export class StrayCalls {
             : placed?.targets.get(tool);
         if (!caller || !target) continue;
         const cancellation = new Cancellation();
+        cancellation.onRequest = () => link.nextFrame().cancels.push(id);
         cancellation.onInterrupt = () => link.nextFrame().interrupts.push(id);
+        if (cancelled.has(id)) cancellation.interrupt();
         this.supervisor.adopt(
           { id, caller, target },
           cancellation,
@@ -74,6 +82,11 @@ export class StrayCalls {
       .devicesOn(bench)
       .flatMap(({ targets }) => [...targets.values()])
       .filter(({ device, tool }) => granted.has(toolScope(device.name, tool.name)));
-    return { name: RUN_JAVASCRIPT, bench, tool: RUN_TOOL, steps };
+    return {
+      name: RUN_JAVASCRIPT,
+      bench,
+      tool: { ...RUN_TOOL, timeoutMs: SCRIPT_LIMITS.maxTimeoutMs },
+      steps,
+    };
   }
 }

@@ -74,14 +74,20 @@ export class Supervisor implements OnModuleDestroy {
         call.progress = progress;
         call.waiting?.onProgress?.(progress);
       };
-      void work({ cancellation, onProgress }).then((result) => {
+      const start = (): Promise<CallResult> => work({ cancellation, onProgress });
+      // A script is stored first, so that it can be followed and cancelled whatever becomes of this gateway.
+      void (target.device ? start() : this.keep(call).then(start)).then((result) => {
         this.calls.delete(id);
         this.holds.callEnded(target);
         // A script runs on without its link, and its caller can follow it.
         const runsOn = !target.device && result.error && result.unanswered && canFollowJobs(caller);
         if (runsOn || inBackground) void this.makeJob(call).then(() => answer(result));
         else answer(result);
-        void call.stored?.then(() => this.store.end(result));
+        const wasQuick =
+          !runsOn && !inBackground && call.waiting && Date.now() - call.startedAt < SLOW_CALL_MS;
+        void call.stored?.then(() =>
+          wasQuick ? this.store.forget(id, target.bench.name) : this.store.end(result),
+        );
       });
       if (inBackground) void this.makeJob(call);
     });
@@ -102,19 +108,23 @@ export class Supervisor implements OnModuleDestroy {
 
   private review(): void {
     for (const call of this.adopted) {
-      if (!call.isRunning()) this.adopted.delete(call);
-      else if (!this.isStillAllowed(call)) call.cancellation.interrupt();
+      if (!call.isRunning()) {
+        this.adopted.delete(call);
+        this.holds.callEnded(call.target);
+      } else if (!this.isStillAllowed(call)) call.cancellation.interrupt();
     }
-    if (this.calls.size === 0) return;
+    if (this.calls.size + this.adopted.size === 0) return;
     // Access that cannot be checked is no ground for starting anything.
     if (!this.mirror.fresh)
-      this.mirror.catchUp().catch(() => this.calls.forEach(({ cancellation }) => cancellation.request()));
+      this.mirror
+        .catchUp()
+        .catch(() =>
+          [...this.calls.values(), ...this.adopted].forEach(({ cancellation }) => cancellation.request()),
+        );
     const now = Date.now();
     const slowSince = now - this.config.settings.BENCHGATE_JOB_AFTER_MS;
     for (const call of this.calls.values()) {
       if (!this.isStillAllowed(call)) call.cancellation.interrupt();
-      // So that its result outlives this gateway, and a caller who has gone.
-      if (!call.target.device && call.startedAt < now - SLOW_CALL_MS) void this.keep(call);
       const isDue = call.startedAt < slowSince || (this.stopping && !call.target.device);
       if (isDue && call.waiting && canFollowJobs(call.caller)) void this.makeJob(call);
     }

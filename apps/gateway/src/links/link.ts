@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { status, type ServerDuplexStream } from '@grpc/grpc-js';
 import { cancelledBeforeStart, type CallControl } from '#contracts/cancellation';
@@ -38,6 +39,7 @@ interface LinkEvents {
   status: [HoldStatus];
   /** Of a call that nobody is waiting for any more. */
   lateOutcome: [Outcome];
+  page: [html: string];
   ping: [];
   closed: [reason: string];
 }
@@ -114,6 +116,15 @@ export class Link extends EventEmitter<LinkEvents> {
       this.once('ping', () => resolve(true)).once('closed', () => resolve(false));
     });
     return within(waitMs, answer, () => false);
+  }
+
+  async page(sha256: string, waitMs: number): Promise<string | undefined> {
+    const { promise, resolve } = Promise.withResolvers<string>();
+    const check = (html: string): void => (hash('sha256', html) === sha256 ? resolve(html) : undefined);
+    this.on('page', check).nextFrame().wantedPages.push(sha256);
+    return within<string | undefined>(waitMs, promise, () => undefined).finally(() =>
+      this.off('page', check),
+    );
   }
 
   /** Resolves with the edge's account of the call. Rejects if it was not sent, or if no answer will come. */
@@ -194,6 +205,7 @@ export class Link extends EventEmitter<LinkEvents> {
       )
         throw new Error('it sent too much live state');
     }
+    for (const page of frame.pages) this.emit('page', page);
     if (frame.status) this.emit('status', frame.status);
     if (frame.ping) {
       const now = Date.now();

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
+import { LIMITS } from '#contracts/limits';
 import { EventBus } from '../events/event-bus.js';
 import { revokeFamilies } from '../identity/token-families.js';
 import { Database } from '../storage/database.js';
@@ -48,6 +49,16 @@ export class ReservationBook {
     const live = this.live.get(id);
     const row = live ? undefined : await this.database.prisma.reservation.findUnique({ where: { id } });
     return row ? fromRow(row) : live;
+  }
+
+  /** Those that held, hold or have booked a bench at some time in a span, in order of time. */
+  async between(since: Date, until: Date): Promise<Reservation[]> {
+    const rows = await this.database.prisma.reservation.findMany({
+      where: { startsAt: { lt: until }, endsAt: { gt: since }, holds: { not: [] } },
+      orderBy: { startsAt: 'desc' },
+      take: LIMITS.reservations,
+    });
+    return rows.reverse().map(fromRow);
   }
 
   /** The active one and the bookings, in order of time. */

@@ -75,7 +75,7 @@ export function openApiDocument(declarations: Declaration[]): object {
 }
 
 function describe(declared: Declaration): object {
-  const { name, description, permission, input, output, takesBytes } = declared;
+  const { name, description, permission, input, output, takesBytes, events } = declared;
   const { method, path } = splitRoute(declared);
   const { properties = {}, required = [], ...rest } = jsonSchema(input, 'input');
   const inPath = (key: string): boolean => path.split('/').includes(`:${key}`);
@@ -93,7 +93,8 @@ function describe(declared: Declaration): object {
     properties: Object.fromEntries(fields.filter(([key]) => !inPath(key))),
     required: required.filter((key) => !inPath(key)),
   };
-  const content = output === streamedSchema ? { '*/*': {} } : asJson(jsonSchema(output, 'output'));
+  const streamed = events ? { 'text/event-stream': { schema: jsonSchema(events, 'output') } } : { '*/*': {} };
+  const content = output === streamedSchema ? streamed : asJson(jsonSchema(output, 'output'));
   return {
     operationId: name,
     description,

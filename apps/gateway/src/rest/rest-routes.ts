@@ -1,6 +1,5 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { create as contentDisposition } from 'content-disposition';
 import { stringifySetCookie } from 'cookie';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { BenchgateError } from '#contracts/errors';
@@ -84,15 +83,12 @@ export class RestRoutes {
   }
 }
 
-function sendStreamed(reply: FastifyReply, { contentType, chunks, file }: Streamed): void {
-  // What a device or a user has stored must never run as a page of this origin.
-  if (file)
-    reply.headers({
-      'content-disposition': contentDisposition(file.name),
-      'x-content-type-options': 'nosniff',
-    });
-  if (file?.bytes !== undefined) reply.header('content-length', file.bytes);
-  reply.type(contentType).send(Readable.from(chunks, { objectMode: false }));
+function sendStreamed(reply: FastifyReply, { contentType, chunks, headers }: Streamed): void {
+  for (const [name, value] of Object.entries(headers)) if (value !== undefined) reply.header(name, value);
+  reply
+    .header('x-content-type-options', 'nosniff')
+    .type(contentType)
+    .send(Readable.from(chunks, { objectMode: false }));
 }
 
 export function bodyOf({ body = {} }: FastifyRequest): JsonObject {

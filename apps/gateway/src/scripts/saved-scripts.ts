@@ -4,6 +4,7 @@ import { isJsonObject, type JsonObject } from '#contracts/json';
 import { SCRIPT_LIMITS } from '#contracts/limits';
 import { validatorFor } from '#rules/schemas';
 import { assertScriptSyntax } from '#rules/script-source';
+import { EventBus } from '../events/event-bus.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Database } from '../storage/database.js';
 import type { Script } from '../storage/generated/client.js';
@@ -24,15 +25,14 @@ export class SavedScripts {
   constructor(
     private readonly database: Database,
     private readonly mirror: Mirror,
+    private readonly events: EventBus,
   ) {}
 
   /** What is not given stays as in the last version. Saving the same again makes no new one. */
   save(caller: Caller, { name, code, ...given }: Draft): Promise<Script> {
     assertScriptSyntax(code);
     if (given.parameters) assertUsable(given.parameters);
-    return this.mirror.change(async (transaction) => {
-      await assertAuthor(transaction, caller, name);
-      const { script } = transaction;
+    return this.change(caller, name, async ({ script }) => {
       const last = await script.findFirst({ where: { name }, orderBy: { version: 'desc' } });
       const kept = last?.removed ? undefined : last;
       const description = given.description ?? kept?.description ?? '';
@@ -79,12 +79,23 @@ export class SavedScripts {
 
   /** The name stays its author's, since others' jobs may still ask for it. */
   remove(caller: Caller, name: string): Promise<void> {
-    return this.mirror.change(async (transaction) => {
-      await assertAuthor(transaction, caller, name);
+    return this.change(caller, name, async (transaction) => {
       const data = { removed: true, code: '' };
       const { count } = await transaction.script.updateMany({ where: { name, removed: false }, data });
       if (count === 0) throw noSuchScript(name);
     });
+  }
+
+  private async change<T>(
+    caller: Caller,
+    name: string,
+    work: (transaction: Transaction) => Promise<T>,
+  ): Promise<T> {
+    const result = await this.mirror.change((transaction) =>
+      assertAuthor(transaction, caller, name).then(() => work(transaction)),
+    );
+    this.events.emit('listChanged', 'scripts');
+    return result;
   }
 }
 

@@ -11,6 +11,7 @@ import { type DeclaredTools, readDeclaredTools } from './declared-tools.js';
 import { JsoncFile } from './jsonc-file.js';
 import { unpackedFolderOf } from './package-cache.js';
 import { MANIFEST_NAME } from './package-contents.js';
+import { readPage } from './read-page.js';
 
 /** A checked package. Its paths are absolute. */
 export interface AppPackage {
@@ -20,6 +21,8 @@ export interface AppPackage {
   main: string;
   simulation?: string;
   toolFile?: string;
+  /** HTML, with its scripts and styles in it. */
+  page?: string;
   permissions: DeviceDescriptor['permissions'];
   /** Undefined if the manifest grants no MCP permission. */
   declared?: DeclaredTools;
@@ -32,6 +35,7 @@ const manifestFile = z.object({
   version: z.string().max(100).nullish(),
   main: z.string().optional(),
   simulation: z.string().optional(),
+  page: z.string().optional(),
   safeState: toolStepsSchema.optional(),
   mcp: z.object({ descriptor: z.string().default('mcp.json') }).prefault({}),
   permissions: z
@@ -76,6 +80,7 @@ export async function readAppPackage(path: string): Promise<AppPackage> {
     main,
     simulation: manifest.simulation && locate(['simulation'], manifest.simulation),
     toolFile,
+    page: manifest.page && (await readPage(manifest.page, (name) => locate(['page'], name))),
     permissions,
     safeState: manifest.safeState,
     declared: toolFile === undefined ? undefined : readDeclaredTools(await read(toolFile)),

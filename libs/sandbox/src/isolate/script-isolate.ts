@@ -22,7 +22,8 @@ export class ScriptIsolate {
   private readonly start: ivm.Reference<ScriptApi['start']>;
   private readonly answer: ivm.Reference<ScriptApi['answer']>;
   private readonly report = limitProgress((progress) => this.send('progress', 0, JSON.stringify(progress)));
-  private unanswered = 0;
+  private asked = 0;
+  private answered = 0;
   private ending?: Message<FromSandbox>;
 
   constructor(private readonly send: (...message: Message<FromSandbox>) => void) {
@@ -37,10 +38,10 @@ export class ScriptIsolate {
   /** Runs the script as far as it gets, and says whether it has ended. */
   take([type, number, json]: Message<ToSandbox>): boolean {
     try {
+      if (type !== 'start') this.answered++;
       if (type === 'start') this.begin(json);
       else this.answer.applySync(undefined, [number, type === 'error', json]);
-      if (type !== 'start') this.unanswered--;
-      if (this.unanswered === 0) this.ending ??= ['stuck', 0, 'null'];
+      if (this.answered === this.asked) this.ending ??= ['stuck', 0, 'null'];
     } catch (error) {
       // A rejection that nothing handles comes this way too, and spoils a value that was returned beside it.
       if (this.isolate.isDisposed) this.ending = ['memory', 0, 'null'];
@@ -61,8 +62,8 @@ export class ScriptIsolate {
   private pass(message: Message<FromSandbox>): void {
     const [type, , json] = message;
     if (this.ending) return;
-    if (type === 'call' || type === 'sleep') this.unanswered++;
-    if (type === 'returned' || type === 'threw') this.ending = message;
+    if (type === 'call' || type === 'sleep') this.asked++;
+    if (type === 'returned' || type === 'threw') this.ending = [type, this.answered, json];
     else if (type === 'progress') this.report(JSON.parse(json) as Progress);
     else this.send(...message);
   }

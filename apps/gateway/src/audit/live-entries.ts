@@ -1,0 +1,98 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { log } from '../log.js';
+import { AuditHistory } from './audit-history.js';
+import type { AuditRow } from './audit-row.js';
+import { AuditWriter } from './audit-writer.js';
+import type { HistoryEntry } from './history-entry.js';
+
+const ARGUMENT_CHARACTERS = 2000;
+const LOOK_UP_AFTER_MS = 50;
+const LOOKED_UP_AT_ONCE = 500;
+
+/** Entries as this gateway writes them: at the intent, and again at each outcome. It costs nothing while nobody listens. */
+@Injectable()
+export class LiveEntries {
+  private readonly listeners = new Set<(entry: HistoryEntry) => void>();
+  private readonly pending = new LRUCache<string, HistoryEntry>({ max: 20_000 });
+  private readonly unknown = new Set<string>();
+
+  constructor(
+    private readonly writer: AuditWriter,
+    private readonly history: AuditHistory,
+  ) {}
+
+  listen(listener: (entry: HistoryEntry) => void): Disposable {
+    this.listeners.add(listener);
+    this.writer.onAppend = (row) => this.take(row);
+    return {
+      [Symbol.dispose]: () => {
+        this.listeners.delete(listener);
+        if (this.listeners.size > 0) return;
+        this.writer.onAppend = undefined;
+        this.pending.clear();
+      },
+    };
+  }
+
+  private take(row: AuditRow): void {
+    const { id, tool, outcome = 'pending', duration_ms: durationMs = null, detail = null } = row;
+    const intent = tool === undefined ? this.pending.get(id) : intentOf(row, tool);
+    if (intent?.bench !== (row.bench ?? null)) return this.lookUpSoon(id);
+    const entry = { ...intent, outcome, durationMs, detail };
+    if (outcome === 'pending') this.pending.set(id, entry);
+    else this.pending.delete(id);
+    for (const listener of this.listeners) listener(entry);
+  }
+
+  /** An outcome whose intent came before anyone listened, or that corrects an earlier one. */
+  private lookUpSoon(id: string): void {
+    if (this.unknown.size === 0) setTimeout(() => void this.lookUp(), LOOK_UP_AFTER_MS).unref();
+    if (this.unknown.size < LOOKED_UP_AT_ONCE) this.unknown.add(id);
+  }
+
+  private async lookUp(): Promise<void> {
+    const ids = [...this.unknown];
+    this.unknown.clear();
+    try {
+      const { entries } = await this.history.page({ ids }, ids.length, 'ASC');
+      for (const entry of entries.map(brief)) for (const listener of this.listeners) listener(entry);
+    } catch (error) {
+      log.debug({ err: error }, 'Cannot look up entries for those who watch');
+    }
+  }
+}
+
+/** Long arguments become null. The history has them. */
+export function brief(entry: HistoryEntry): HistoryEntry {
+  return JSON.stringify(entry.arguments).length > ARGUMENT_CHARACTERS ? { ...entry, arguments: null } : entry;
+}
+
+function intentOf(row: AuditRow, tool: string): Omit<HistoryEntry, 'outcome' | 'durationMs' | 'detail'> {
+  const {
+    id,
+    user_name: user = null,
+    token = null,
+    client = null,
+    via = 'gateway',
+    arguments: text = 'null',
+  } = row;
+  const { bench = null, device = null, serial = null, risk = null, confirmation = null, parent = null } = row;
+  const args: unknown = text.length > ARGUMENT_CHARACTERS ? null : JSON.parse(text);
+  return {
+    id,
+    at: new Date(row.at),
+    user,
+    token,
+    client,
+    via,
+    bench,
+    device,
+    serial,
+    tool,
+    risk,
+    arguments: args,
+    confirmation,
+    parent,
+  };
+}
