@@ -36,7 +36,8 @@ export default {
     rule('clients-load-no-server', { path: '^apps/cli/src/client/' }, { path: '^apps/(gateway|edge)/' }),
     rule(
       'source-needs-no-dev-package',
-      { pathNot: '\\.test\\.ts$|(^|/)test/' },
+      // The dashboard ships as a bundle.
+      { pathNot: '\\.test\\.ts$|(^|/)test/|^apps/dashboard/' },
       { dependencyTypes: ['npm-dev'], pathNot: '@types/' },
     ),
     ...GATEWAY_ORDER.slice(0, -1).map((folders, index) =>

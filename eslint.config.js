@@ -1,5 +1,6 @@
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
+import hooks from 'eslint-plugin-react-hooks';
 import ts from 'typescript-eslint';
 
 export default defineConfig(
@@ -7,7 +8,7 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.strict,
   {
-    files: ['{apps,libs,examples,templates}/**/*.ts'],
+    files: ['{apps,libs,examples,templates}/**/*.{ts,tsx}'],
     ignores: ['**/*.test.ts', 'libs/*/test/**'],
     extends: [ts.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
@@ -17,6 +18,11 @@ export default defineConfig(
       '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
       '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
     },
+  },
+  {
+    files: ['apps/dashboard/**'],
+    plugins: { hooks },
+    rules: { 'hooks/rules-of-hooks': 'error', 'hooks/exhaustive-deps': 'error' },
   },
   {
     files: ['examples/scripts/*.js'],

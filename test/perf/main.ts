@@ -3,6 +3,7 @@ import { Scratch } from '../support/scratch.ts';
 import { apps } from './apps.ts';
 import { artifacts } from './artifacts.ts';
 import { calls } from './calls.ts';
+import { dashboard } from './dashboard.ts';
 import { history } from './history.ts';
 import { policies } from './policies.ts';
 import { reservations } from './reservations.ts';
@@ -16,6 +17,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   artifacts,
   apps,
   scripts,
+  dashboard,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

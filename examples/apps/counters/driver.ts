@@ -6,6 +6,13 @@ import { CONTROL, COUNT, STEP } from './endpoints.ts';
 const LONGEST_TICK_MS = 150;
 const POLL_MS = 4;
 
+export interface Snapshot {
+  counter1: number;
+  counter2: number;
+  enabled: boolean;
+  autocount: boolean;
+}
+
 /** Its methods take several steps, so callers run them on a WorkQueue. */
 export class CountersDriver {
   private readonly port: IFPGADataPortClassic;
@@ -34,6 +41,17 @@ export class CountersDriver {
 
   async read(counter: 1 | 2): Promise<number> {
     return (await this.readBoth())[counter];
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    const counts = await this.readBoth();
+    const control = this.port.getWireInValue(CONTROL.address);
+    return {
+      counter1: counts[1],
+      counter2: counts[2],
+      enabled: (control & CONTROL.disable1) === 0,
+      autocount: (control & CONTROL.autocount2) !== 0,
+    };
   }
 
   setCounter1Enabled(enabled: boolean): Promise<void> {

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { WorkQueue } from 'benchgate/app';
 import { bindTools } from './bindings.ts';
 import { CountersDriver } from './driver.ts';
+import { watchCounters } from './watch.ts';
 
 const device = await FrontPanelAPI.deviceManager.openDevice(FrontPanelEnv.targetDeviceSerialNumbers[0]);
 
@@ -19,4 +20,6 @@ if (!(await device.isFrontPanelEnabled())) {
 
 const driver = new CountersDriver(await device.getFPGADataPortClassic());
 await driver.adoptBoardState();
-if (FrontPanelAPI.mcp) await bindTools(FrontPanelAPI.mcp, new WorkQueue(), driver);
+const queue = new WorkQueue();
+const onChange = watchCounters(driver, queue, FrontPanelAPI.state);
+if (FrontPanelAPI.mcp) await bindTools(FrontPanelAPI.mcp, queue, driver, onChange);

@@ -45,7 +45,17 @@ export interface ILiveState {
   publish(changes: Record<string, unknown>): void;
 }
 
+/** All that an app's page in the dashboard can do. */
+export interface IPage {
+  /** Calls one of this device's tools, by its own name, as the viewer. A write works only just after a click or a key. */
+  call(tool: string, args?: object): Promise<unknown>;
+  /** Gives what the app has published, now and at each change. It is `{}` while the app is down. */
+  onState(listener: (state: Record<string, unknown>) => void): void;
+}
+
 declare global {
+  /** Only in an app's page. */
+  var FrontPanelPage: IPage;
   /** `mcp` is undefined unless the manifest grants `permissions.mcp`. */
   var FrontPanelAPI: {
     readonly deviceManager: IDeviceManager;

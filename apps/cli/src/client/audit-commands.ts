@@ -1,10 +1,11 @@
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import { BenchgateError } from '#contracts/errors';
+import { printable } from '#contracts/printable';
 import { api, send } from './api.js';
 import { clientCommand } from './client-command.js';
 import { number, pastTime } from './flag-values.js';
-import { printable, table } from './output.js';
+import { table } from './output.js';
 
 interface Entry {
   at: string;

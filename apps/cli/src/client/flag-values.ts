@@ -1,5 +1,6 @@
 import { InvalidArgumentError } from 'commander';
 import { parseDuration } from '#contracts/duration';
+import { parseLabels } from '#rules/labels';
 
 /** Separated by commas, or given by repeating the flag. */
 export function list(text: string, earlier: string[] = []): string[] {
@@ -7,13 +8,7 @@ export function list(text: string, earlier: string[] = []): string[] {
 }
 
 export function labels(text: string, earlier: Record<string, string> = {}): Record<string, string> {
-  const all = new Map(Object.entries(earlier));
-  for (const item of list(text)) {
-    const [, key, value = ''] = /^([^=]+?) *= *(.*)$/.exec(item) ?? [];
-    if (!key || all.has(key)) throw new InvalidArgumentError('Write labels as key=value, each key once.');
-    all.set(key, value);
-  }
-  return Object.fromEntries(all);
+  return parseLabels([...Object.entries(earlier).map((label) => label.join('=')), ...list(text)]);
 }
 
 export function number(text: string): number {

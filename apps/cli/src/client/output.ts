@@ -1,16 +1,9 @@
 import type { BenchgateError } from '#contracts/errors';
+import { printable } from '#contracts/printable';
 
 const CELL_CHARACTERS = 80;
 
 type Cell = string | number | boolean | null | undefined;
-
-/** Users' and devices' text must not be able to steer the terminal. */
-export function printable(text: string): string {
-  return text.replace(
-    /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu,
-    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
 
 export function table(headings: string[], rows: Cell[][]): string {
   const lines = [headings, ...rows].map((row) => row.map(cellText));

@@ -1,6 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { BenchgateError } from '#contracts/errors';
-import { printable } from './output.js';
+import { printable } from '#contracts/printable';
 
 let pipedLines: string[] | undefined;
 

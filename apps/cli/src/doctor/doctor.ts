@@ -1,4 +1,4 @@
-import { printable } from '../client/output.js';
+import { printable } from '#contracts/printable';
 import { checkNode } from './check-node.js';
 import type { Finding } from './finding.js';
 

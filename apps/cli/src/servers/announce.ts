@@ -15,6 +15,7 @@ export function announce({ url, caFile, benchNames, tokens, passwords }: Ready, 
   const sections = [
     [
       `benchgate is ready at ${url}`,
+      `Dashboard: ${url}/`,
       `MCP: ${mcpUrl}`,
       ...(benchNames.length > 0 ? [`Benches: ${benchNames.join(', ')}`] : []),
     ],

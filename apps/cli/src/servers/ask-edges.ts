@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os';
 import { BenchgateError, messageOf } from '#contracts/errors';
+import { printable } from '#contracts/printable';
 import { askEdge, benchNameIn, type LocalAnswer } from '#edge/start';
-import { printable } from '../client/output.js';
 import { defaultDataDir } from './data-dir.js';
 import { findEdgeFolders } from './edge-folders.js';
 

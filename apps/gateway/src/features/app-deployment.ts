@@ -7,7 +7,7 @@ import { nameSchema } from '#contracts/names';
 import { ArtifactAccess } from '../artifacts/artifact-access.js';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
-import { Benches, type Bench } from '../links/benches.js';
+import { Benches, isDeploying, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
 import { EdgeHolds } from '../reservations/edge-holds.js';
 import { operation, type Feature } from './operation.js';
@@ -108,15 +108,11 @@ export class AppDeployment implements Feature {
 
   private show(place: Place): ShownDeployment {
     const bench = this.benches.named(place.bench);
-    const {
-      name,
-      version,
-      deployment: { running = null, previous, lastId, failure } = {},
-    } = this.deviceAt(place);
+    const device = this.deviceAt(place);
+    const { name, version, deployment: { running = null, previous, failure } = {} } = device;
     const { id, sha256: wanted } = bench.wantedApps.get(name) ?? {};
     const known = { bench: bench.name, device: name, id, running, wanted, version, previous };
-    if (id !== undefined && id !== lastId)
-      return { ...known, state: 'waiting', detail: this.obstacle(bench, name) };
+    if (isDeploying(bench, device)) return { ...known, state: 'waiting', detail: this.obstacle(bench, name) };
     return { ...known, state: failure ? 'failed' : 'done', detail: failure };
   }
 

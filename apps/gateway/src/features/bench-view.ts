@@ -4,7 +4,7 @@ import { DEVICE_STATES } from '#contracts/tools';
 import { withoutSafeState } from '#rules/safe-states';
 import { Catalog } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
-import { Benches, noSuchBench, type Bench } from '../links/benches.js';
+import { Benches, isDeploying, noSuchBench, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
 import { EdgeHolds } from '../reservations/edge-holds.js';
 import { ReservationBook } from '../reservations/reservation-book.js';
@@ -40,6 +40,10 @@ export const benchSchema = z.object({
       simulated: z.boolean(),
       version: z.string().optional(),
       deployed: z.string().optional().describe('The hash of the package that it runs.'),
+      deployment: z
+        .object({ waiting: z.boolean(), failure: z.string().optional() })
+        .optional()
+        .describe('For an admin, where bench.yaml allows it.'),
       state: z.enum([...DEVICE_STATES, 'offline']),
       detail: z.string().optional(),
       noSafeState: z.boolean().optional().describe('It is left as it is when a hold ends.'),
@@ -96,6 +100,10 @@ export class BenchView {
           simulated,
           version,
           deployed: deployment?.running ?? undefined,
+          deployment:
+            deployment && hasAdminScope(caller)
+              ? { waiting: isDeploying(bench, placed.device), failure: deployment.failure }
+              : undefined,
           state: online ? state : ('offline' as const),
           detail: detail || undefined,
           noSafeState: unsafe.includes(name) || undefined,

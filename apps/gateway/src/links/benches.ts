@@ -8,6 +8,7 @@ import {
   type BenchCatalog,
   type Deployment,
   type Overrides,
+  type PublishedDevice,
 } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
 import type { Stop } from '#contracts/link';
@@ -169,4 +170,10 @@ export function noSuchBench(name: string): BenchgateError {
     'not_found',
     `There is no bench ${JSON.stringify(name)}. list_benches shows those you can use.`,
   );
+}
+
+/** Whether the edge has yet to finish with the package that an admin wants the device to run. */
+export function isDeploying({ wantedApps }: Bench, { name, deployment }: PublishedDevice): boolean {
+  const id = wantedApps.get(name)?.id;
+  return id !== undefined && id !== deployment?.lastId;
 }

@@ -3,7 +3,16 @@ import type { ScriptTool } from '#contracts/script-run';
 import type { ToolDescriptor } from '#contracts/tools';
 import type { Target } from '../catalog/catalog.js';
 
-const NOTED = ['unit', 'minimum', 'exclusiveMinimum', 'maximum', 'exclusiveMaximum', 'multipleOf', 'default'];
+const NOTED = [
+  'unit',
+  'x-unit',
+  'minimum',
+  'exclusiveMinimum',
+  'maximum',
+  'exclusiveMaximum',
+  'multipleOf',
+  'default',
+];
 
 /** A script's `mcp` in TypeScript. `tools` names `steps`, in their order. */
 export function declarations(steps: Target[], tools: ScriptTool[]): string {

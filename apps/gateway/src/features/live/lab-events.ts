@@ -33,6 +33,7 @@ export class LabEvents implements Feature {
         "Follow the benches as server-sent events, and optionally calls and one bench's devices. It shows only what you may see.",
       permission: 'user',
       route: 'GET /events',
+      basic: true,
       input: filterSchema.omit({ since: true, until: true }).extend({
         calls: flagSchema.describe('Also the entries of the history that fit the filter.'),
         watch: nameSchema.optional().describe("Also this bench's devices."),

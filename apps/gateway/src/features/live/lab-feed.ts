@@ -1,6 +1,6 @@
 import type { EventBus } from '../../events/event-bus.js';
 import { hasAdminScope, type Caller } from '../../identity/caller.js';
-import type { BenchView } from '../bench-view.js';
+import { benchSchema, type BenchView } from '../bench-view.js';
 import type { Feed, Update } from './update.js';
 
 const ALL_AT_MOST_EVERY_MS = 1000;
@@ -75,7 +75,7 @@ export class LabFeed implements Feed, Disposable {
       return name ?? [];
     });
     const benches = [...visible].flatMap(([id, bench]) => {
-      const shown = this.view.describe(caller, bench);
+      const shown = benchSchema.parse(this.view.describe(caller, bench));
       const json = JSON.stringify(shown);
       if (this.sent.get(id)?.json === json) return [];
       this.sent.set(id, { name: bench.name, json });

@@ -1,0 +1,34 @@
+import { Checkbox, NativeSelect } from '@mantine/core';
+import type { ReactNode } from 'react';
+import { makeToken, TokenFields } from '../connect/token-form';
+import { TokenTable } from '../connect/token-table';
+import { FormDialog } from '../parts/action-form';
+import { Section } from '../parts/page';
+import { Copyable } from '../parts/text';
+import { useUsers } from './users';
+
+export function Tokens(): ReactNode {
+  const users = useUsers().data?.map(({ name }) => name) ?? [];
+  const add = (
+    <FormDialog
+      title="Make a token"
+      label="Make token"
+      button={{ variant: 'filled' }}
+      act={makeToken}
+      result={({ token }) => <Copyable hint="It is shown only now." text={token} />}
+    >
+      <NativeSelect name="user" label="For" data={['', ...users]} required />
+      <TokenFields />
+      <Checkbox
+        name="admin"
+        label="Admin scope"
+        description="It can change anyone's access. Never give it to an AI."
+      />
+    </FormDialog>
+  );
+  return (
+    <Section title="Everyone’s tokens" actions={add}>
+      <TokenTable />
+    </Section>
+  );
+}
