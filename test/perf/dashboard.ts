@@ -1,8 +1,7 @@
-import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { launchBrowser, visit } from '../support/browser.ts';
 import { Lab } from '../support/lab.ts';
-import type { Scratch } from '../support/scratch.ts';
+import { until, type Scratch } from '../support/scratch.ts';
 import { WRITE } from './calls.ts';
 import { LoadClient, percentile } from './load.ts';
 
@@ -11,10 +10,14 @@ const CALLS_PER_SECOND = 1000;
 const CLIENTS = 20;
 const BOOKINGS_PER_SECOND = 5;
 const SECONDS = 20;
+const REPORT_HEAP = `process.on('SIGUSR2', () => (gc(), console.error('heap', process.memoryUsage().heapUsed)))`;
 
 /** The pages in Chromium, while calls and bookings pour in. Two of the benches are linked, and the rest are copies. */
 export async function dashboard(scratch: Scratch): Promise<void> {
-  const lab = await Lab.start(scratch, { command: 'demo' });
+  const lab = await Lab.start(scratch, {
+    command: 'demo',
+    env: { NODE_OPTIONS: `--expose-gc --import=data:text/javascript,${encodeURIComponent(REPORT_HEAP)}` },
+  });
   await lab.postgres.query(
     `INSERT INTO benches (id, name, join_hash, join_expires_at, public_key, catalog)
      SELECT gen_random_uuid(), 'copy-' || n, n, now(), public_key, catalog FROM benches, generate_series(3, ${BENCHES}) n WHERE name = 'fpga-1'`,
@@ -26,10 +29,13 @@ export async function dashboard(scratch: Scratch): Promise<void> {
     await devTools.send('HeapProfiler.collectGarbage');
     return Math.round((await devTools.send('Runtime.getHeapUsage')).usedSize / 1e5) / 10;
   };
-  const gatewayMb = () =>
-    Math.round(
-      Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${lab.gateway.child.pid}/status`, 'utf8'))[1]) / 1000,
+  const gatewayMb = async (): Promise<number> => {
+    lab.gateway.stderr = '';
+    lab.gateway.child.kill('SIGUSR2');
+    return Math.round(
+      Number(await until('the heap', () => /heap (\d+)\n/.exec(lab.gateway.stderr)?.[1])) / 1e6,
     );
+  };
 
   const rows = {};
   for (const [path, seconds] of [
@@ -41,14 +47,19 @@ export async function dashboard(scratch: Scratch): Promise<void> {
   ] as const) {
     await page.goto(path);
     await sleep(3000);
-    const before = { heap: await heapMb(), gateway: gatewayMb(), calls: load.calls, at: performance.now() };
+    const before = {
+      heap: await heapMb(),
+      gateway: await gatewayMb(),
+      calls: load.calls,
+      at: performance.now(),
+    };
     const { ages, gaps } = await page.evaluate(observe, seconds);
     rows[`${path}, ${seconds} s`] = {
       'calls/s': Math.round((1000 * (load.calls - before.calls)) / (performance.now() - before.at)),
       'call to frame, p50/p99 ms': ages.length > 0 ? `${percentile(ages, 50)} / ${percentile(ages, 99)}` : '',
       'frame gap, p99/most ms': `${percentile(gaps, 99)} / ${percentile(gaps, 100)}`,
       'page heap MB': `${before.heap} to ${await heapMb()}`,
-      'gateway MB': `${before.gateway} to ${gatewayMb()}`,
+      'gateway heap MB': `${before.gateway} to ${await gatewayMb()}`,
     };
   }
   await load.stop();

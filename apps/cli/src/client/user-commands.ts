@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { api, isSignedIn, signedIn } from './api.js';
+import { api, gatewayUrl, isSignedIn, signedIn } from './api.js';
 import { clientCommand, segment } from './client-command.js';
 import { onOrOff } from './flag-values.js';
 import { table } from './output.js';
@@ -122,5 +122,5 @@ function showInvitation({ invitation }: { invitation: string }): string {
   const vouching = isSignedIn()
     ? ''
     : '\nA token made this invitation. Before they can confirm a dangerous call or act as an admin, run:\n  benchgate user vouch NAME --sign-in YOUR_NAME';
-  return `Send them this line. It works once, within a week:\n  benchgate user accept ${invitation}${vouching}`;
+  return `Send them this link, or the command. It works once, within a week:\n  ${new URL(`/invitation#${invitation}`, gatewayUrl()).href}\n  benchgate user accept ${invitation}${vouching}`;
 }
