@@ -3,7 +3,7 @@ const GATEWAY_ORDER = [
   'storage|events',
   'audit',
   'identity',
-  'policy',
+  'policy|oauth|sso',
   'links',
   'catalog|artifacts',
   'reservations',

@@ -78,11 +78,18 @@ describe('every route', () => {
     expect(open.map((route) => `${route.method} ${route.url}`).sort()).toEqual([
       'GET /*',
       'GET /.well-known/jwks.json',
+      'GET /.well-known/oauth-authorization-server',
+      'GET /.well-known/oauth-protected-resource',
+      'GET /.well-known/oauth-protected-resource/mcp',
+      'GET /.well-known/openid-configuration',
       'GET /api/v1/openapi.json',
       'GET /assets/:file',
       'GET /ca.pem',
       'GET /healthz',
       'GET /readyz',
+      'GET /sso/callback',
+      'GET /sso/start',
+      'GET,POST /oauth/*',
       'POST /api/v1/invitation',
       'POST /api/v1/session',
     ]);

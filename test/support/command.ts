@@ -19,7 +19,8 @@ export class Command {
       ([name]) => !/^(BENCHGATE_|DATABASE_URL)/.test(name),
     );
     this.child = spawn(process.execPath, [BENCHGATE, ...args], {
-      env: { ...Object.fromEntries(inherited), ...env },
+      // A developer's own login must stay out of it.
+      env: { ...Object.fromEntries(inherited), XDG_CONFIG_HOME: `${ROOT}.tools/no-login`, ...env },
     });
     this.child.stdout?.setEncoding('utf8').on('data', (text) => (this.stdout += text));
     this.child.stderr?.setEncoding('utf8').on('data', (text) => (this.stderr += text));

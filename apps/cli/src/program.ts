@@ -8,6 +8,7 @@ import { addBenchCommands } from './client/bench-commands.js';
 import { addConfirmationCommands } from './client/confirmation-commands.js';
 import { addDeployCommands } from './client/deploy-commands.js';
 import { addGroupCommands } from './client/group-commands.js';
+import { addLoginCommands } from './client/login-commands.js';
 import { printFailure } from './client/output.js';
 import { addOverrideCommands } from './client/override-commands.js';
 import { addPolicyCommands } from './client/policy-commands.js';
@@ -27,8 +28,11 @@ export async function run(): Promise<void> {
     .showHelpAfterError('(add --help for usage)');
   addServerCommands(program.commandsGroup('Servers:'));
   addDeployCommands(addAppCommands(program.commandsGroup('FrontPanel apps:')));
-  program.commandsGroup('Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN):');
+  program.commandsGroup(
+    'Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN, or what login stored):',
+  );
   for (const add of [
+    addLoginCommands,
     addToolCommands,
     addScriptCommands,
     addStopCommands,

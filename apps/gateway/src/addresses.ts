@@ -31,6 +31,19 @@ export class Addresses {
     return new URL(publicUrl ?? `${scheme}://${this.hostnames[0] ?? ''}:${this.httpPort}`).origin;
   }
 
+  get mcpUrl(): string {
+    return `${this.url}/mcp`;
+  }
+
+  get isSecure(): boolean {
+    return this.url.startsWith('https:');
+  }
+
+  /** The gateway's origin under the name by which a request has reached it. */
+  originAt(host: string): string {
+    return new URL(`${this.isSecure ? 'https' : 'http'}://${host}`).origin;
+  }
+
   /** Where edges dial. */
   get link(): string {
     return this.config.settings.grpcAddress ?? `${this.hostnames[0] ?? ''}:${this.linkPort}`;

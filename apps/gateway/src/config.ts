@@ -5,6 +5,17 @@ import { SLOW_CALL_MS } from '#contracts/link';
 
 const port = z.coerce.number().int().min(0).max(65_535);
 
+/** A group's name may have "=" and "," in it, as one from LDAP does. */
+const ROLE_OF_GROUP = /\s*(.+?)\s*=\s*(admin|engineer|viewer)\s*(?:,|$)/gy;
+
+const rolesSchema = z
+  .string()
+  .refine(
+    (text) => text.replace(ROLE_OF_GROUP, '') === '',
+    'write it like lab-admins=admin,hardware=engineer,*=viewer',
+  )
+  .transform((text) => Array.from(text.matchAll(ROLE_OF_GROUP), ([, group, role]) => ({ group, role })));
+
 const settingsSchema = z
   .object({
     dataDir: z.string(),
@@ -19,6 +30,20 @@ const settingsSchema = z
     behindProxy: z.boolean().default(false),
     DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/ }).optional(),
     BENCHGATE_SECRET: z.string().min(32).optional(),
+    BENCHGATE_OAUTH_CLIENT_HOSTS: z.string().default(''),
+    BENCHGATE_OIDC_ISSUER: z
+      .url({ protocol: /^https?$/ })
+      .refine((url) => url.startsWith('https:') || isLoopback(new URL(url).hostname), {
+        error: 'must be https',
+        when: ({ issues }) => issues.length === 0,
+      })
+      .optional(),
+    BENCHGATE_OIDC_CLIENT_ID: z.string().optional(),
+    BENCHGATE_OIDC_CLIENT_SECRET: z.string().optional(),
+    BENCHGATE_OIDC_ROLES: rolesSchema.optional(),
+    BENCHGATE_OIDC_SCOPES: z.string().default('openid profile email'),
+    BENCHGATE_OIDC_NAME_CLAIM: z.string().default('preferred_username'),
+    BENCHGATE_OIDC_GROUPS_CLAIM: z.string().default('groups'),
     BENCHGATE_RATE_LIMIT: z.coerce.number().int().min(1).default(20_000),
     BENCHGATE_JOB_AFTER_MS: z.coerce.number().int().min(SLOW_CALL_MS).default(45_000),
     BENCHGATE_HOLD_IDLE_MS: z.coerce.number().int().min(1000).max(86_400_000).default(900_000),
@@ -33,6 +58,10 @@ const settingsSchema = z
   .refine(({ tlsCert, tlsKey }) => !tlsCert === !tlsKey, {
     path: ['tlsCert'],
     error: 'goes together with --tls-key',
+  })
+  .refine((all) => !all.BENCHGATE_OIDC_ISSUER || (all.BENCHGATE_OIDC_CLIENT_ID && all.BENCHGATE_OIDC_ROLES), {
+    path: ['BENCHGATE_OIDC_ISSUER'],
+    error: 'needs BENCHGATE_OIDC_CLIENT_ID and BENCHGATE_OIDC_ROLES',
   })
   .refine(({ behindProxy, publicUrl }) => !behindProxy || publicUrl, {
     path: ['behindProxy'],
@@ -60,8 +89,7 @@ export class GatewayConfig {
   }
 
   get onLoopback(): boolean {
-    const { host } = this.settings;
-    return host === 'localhost' || host === '::1' || (isIP(host) === 4 && host.startsWith('127.'));
+    return isLoopback(this.settings.host);
   }
 
   get servesOwnCa(): boolean {
@@ -72,6 +100,10 @@ export class GatewayConfig {
     const { tls, tlsCert, behindProxy } = this.settings;
     return tls || tlsCert !== undefined || !(this.onLoopback || behindProxy);
   }
+}
+
+export function isLoopback(host: string): boolean {
+  return ['localhost', '::1', '[::1]'].includes(host) || (isIP(host) === 4 && host.startsWith('127.'));
 }
 
 function spelling(setting: string): string {

@@ -11,6 +11,7 @@ import { EventBus } from './events/event-bus.js';
 import { GatewayModule } from './gateway.module.js';
 import { Gate } from './http/gate.js';
 import { createHttpServer, drainHttpServer } from './http/http-server.js';
+import { OAuthRoutes } from './http/oauth-routes.js';
 import { serveDashboard } from './http/serve-dashboard.js';
 import { CertificateAuthority } from './identity/certificate-authority.js';
 import { LinkServer } from './links/link-server.js';
@@ -27,6 +28,7 @@ export interface RunningGateway {
   url: string;
   /** The certificate that clients must trust, if the gateway serves HTTPS under its own CA. */
   caFile?: string;
+  caFingerprint?: string;
   local: LocalAccess;
   close(): Promise<void>;
 }
@@ -50,7 +52,8 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
     { logger: false, abortOnError: false, bodyParser: false, forceCloseConnections: true },
   );
   app.get(Gate).install(http.getInstance());
-  await serveDashboard(http.getInstance());
+  await app.get(OAuthRoutes).install(http.getInstance());
+  await serveDashboard(http.getInstance(), config);
   app.get(RestRoutes).install(http.getInstance());
   await app.init();
   opened.defer(() => app.close());
@@ -71,5 +74,11 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
   const caFile = config.servesOwnCa ? resolve(dataDir, 'ca.pem') : undefined;
   if (caFile) await writeFile(caFile, authority.certificate);
   const running = opened.move();
-  return { url: addresses.url, caFile, local: new LocalAccess(app), close: () => running.disposeAsync() };
+  return {
+    url: addresses.url,
+    caFile,
+    caFingerprint: caFile && authority.fingerprint,
+    local: new LocalAccess(app),
+    close: () => running.disposeAsync(),
+  };
 }

@@ -38,6 +38,7 @@ CREATE TABLE users (
   groups text[] NOT NULL DEFAULT '{}',
   role_default boolean NOT NULL DEFAULT true,
   password_hash text,
+  sso_subject text UNIQUE,
   vouched boolean NOT NULL DEFAULT false,
   disabled boolean NOT NULL DEFAULT false,
   created_at timestamptz(3) NOT NULL DEFAULT now(),
@@ -71,6 +72,7 @@ CREATE TABLE tokens (
   user_id uuid NOT NULL REFERENCES users,
   parent_id uuid REFERENCES tokens,
   reservation_id uuid,
+  client text,
   session boolean NOT NULL DEFAULT false,
   name text NOT NULL,
   hash text NOT NULL UNIQUE,
@@ -112,6 +114,16 @@ CREATE INDEX ON policies (revision);
 CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE ON policies FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
 CREATE TYPE confirmation_state AS ENUM ('pending', 'accepted', 'refused', 'used', 'standing');
+
+CREATE TABLE oauth_records (
+  key text PRIMARY KEY,
+  sealed text NOT NULL,
+  grant_id text,
+  consumed boolean NOT NULL DEFAULT false,
+  expires_at timestamptz(3) NOT NULL
+);
+CREATE INDEX ON oauth_records (grant_id);
+CREATE INDEX ON oauth_records (expires_at);
 
 CREATE TABLE confirmations (
   id uuid PRIMARY KEY,

@@ -3,6 +3,7 @@ import type { Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
 import { VERSION } from '#contracts/version';
+import { storedLogin, type Login } from './stored-login.js';
 
 const DEFAULT_URL = 'http://127.0.0.1:3737';
 const CONNECT_MS = 10_000;
@@ -84,7 +85,7 @@ export async function send(
   };
   const response = await new Promise<IncomingMessage>((resolve, reject) => {
     let connected = false;
-    const outgoing = request(url, { method, headers, agent: false }, resolve);
+    const outgoing = request(url, { method, headers, agent: false, ca: loginHere()?.ca }, resolve);
     const deadline = setTimeout(() => outgoing.destroy(new Error('no answer')), CONNECT_MS).unref();
     outgoing.on('socket', (socket) =>
       socket.once(secure ? 'secureConnect' : 'connect', () => {
@@ -107,10 +108,16 @@ export async function send(
 }
 
 export function gatewayUrl(): string {
-  return process.env.BENCHGATE_URL?.trim() || DEFAULT_URL;
+  return process.env.BENCHGATE_URL?.trim() || (storedLogin()?.url ?? DEFAULT_URL);
 }
 
-function apiUrl(path: string): URL {
+/** What was stored for one gateway is never used for another. */
+export function loginHere(): Login | undefined {
+  const login = storedLogin();
+  return login?.url === URL.parse(gatewayUrl())?.origin ? login : undefined;
+}
+
+export function apiUrl(path: string): URL {
   const base = gatewayUrl();
   const url = /^https?:\/\//i.test(base) ? URL.parse(`/api/v1${path}`, base) : null;
   if (url) return url;
@@ -125,12 +132,12 @@ function credentialOf({ anonymous, token }: Options): object {
   return anonymous ? {} : { authorization: `Bearer ${token ?? ownToken()}` };
 }
 
-function ownToken(): string {
-  const value = process.env.BENCHGATE_TOKEN?.trim();
+export function ownToken(): string {
+  const value = process.env.BENCHGATE_TOKEN?.trim() || loginHere()?.token;
   if (value && /^[!-~]+$/.test(value)) return value;
   throw new BenchgateError(
     'unauthenticated',
-    'Set BENCHGATE_TOKEN to your token, or add --sign-in YOUR_NAME.',
+    'Run "benchgate login URL", set BENCHGATE_TOKEN to your token, or add --sign-in YOUR_NAME.',
   );
 }
 
@@ -151,7 +158,7 @@ function refusalIn(body: string): BenchgateError | undefined {
 
 function unreachable(url: URL, error: Error): BenchgateError {
   const advice = /certificate/.test(error.message)
-    ? "To trust the gateway's own CA, set NODE_EXTRA_CA_CERTS to its ca.pem."
+    ? 'To trust the gateway\'s own CA, run "benchgate login URL", or set NODE_EXTRA_CA_CERTS to its ca.pem.'
     : 'Is it running, and is BENCHGATE_URL right?';
   return new BenchgateError(
     'unavailable',

@@ -4,7 +4,7 @@ import { printResult } from './output.js';
 import { askPassword } from './prompts.js';
 
 /** What a flag does, and how its text becomes a value if it is not to stay text. */
-type Flag = string | [meaning: string, parse: (text: string, earlier: never) => unknown];
+export type Flag = string | [meaning: string, parse: (text: string, earlier: never) => unknown];
 
 interface ClientCommand<Result, Flags> {
   /** The name and arguments, as in `add <name>`. */

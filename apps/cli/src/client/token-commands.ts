@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { api } from './api.js';
-import { clientCommand, segment } from './client-command.js';
+import { clientCommand, segment, type Flag } from './client-command.js';
 import { list, number } from './flag-values.js';
 import { table } from './output.js';
 
@@ -15,7 +15,16 @@ interface Token {
   tools: string[];
   expiresAt: string;
   lastUsedAt: string | null;
+  client: string | null;
 }
+
+export const SCOPE_FLAGS: Record<string, Flag> = {
+  '--tools <patterns>': ['only these tools', list],
+  '--benches <patterns>': ['only these benches', list],
+  '--read-only': 'only read-only tools',
+  '--danger <setting>': 'dangerous tools: deny, ask (the default) or allow',
+  '--expires <duration>': 'such as 12h or 90d (default: 30d)',
+};
 
 export function addTokenCommands(program: Command): void {
   const token = program.command('token').description('make, list and revoke tokens');
@@ -26,13 +35,9 @@ export function addTokenCommands(program: Command): void {
     flags: {
       '--name <name>': 'what it is for',
       '--user <name>': "whose it is; only an admin may make another's",
-      '--tools <patterns>': ['only these tools', list],
-      '--benches <patterns>': ['only these benches', list],
-      '--read-only': 'only read-only tools',
-      '--danger <setting>': 'dangerous tools: deny, ask (the default) or allow',
+      ...SCOPE_FLAGS,
       '--admin': 'may manage access',
       '--rate <n>': ['at most this many requests a second', number],
-      '--expires <duration>': 'such as 12h or 90d (default: 30d)',
     },
     run: (_, flags) => api<Token & { token: string }>('POST', '/tokens', flags),
     show: (made) => `${made.token}\n\n${showTokens([made])}`,
@@ -80,7 +85,11 @@ function showTokens(tokens: Token[]): string {
       token.id,
       token.user,
       token.name,
-      [token.admin && 'admin', token.readOnly ? 'read-only' : `danger ${token.danger}`]
+      [
+        token.client && 'signed in',
+        token.admin && 'admin',
+        token.readOnly ? 'read-only' : `danger ${token.danger}`,
+      ]
         .filter(Boolean)
         .join(', '),
       token.benches.join(','),

@@ -78,6 +78,13 @@ export function addUserCommands(program: Command): void {
   });
 
   clientCommand(user, {
+    usage: 'link <name>',
+    summary: 'let whoever next comes through single sign-on with this name become this user; needs --sign-in',
+    run: ([name]) => api<User>('POST', `${path(name)}/link`),
+    show: (changed) => showUsers([changed]),
+  });
+
+  clientCommand(user, {
     usage: 'set <name>',
     summary: "change a user's role or default access",
     flags: { ...ROLE, '--role-default <on|off>': ["whether the role's default access applies", onOrOff] },

@@ -1,13 +1,17 @@
 interface Ready {
   url: string;
   caFile?: string;
+  caFingerprint?: string;
   benchNames: string[];
   tokens: Record<string, string>;
   passwords: Record<string, string>;
 }
 
 /** What a server prints once it is ready. */
-export function announce({ url, caFile, benchNames, tokens, passwords }: Ready, json: boolean): void {
+export function announce(
+  { url, caFile, caFingerprint, benchNames, tokens, passwords }: Ready,
+  json: boolean,
+): void {
   const mcpUrl = `${url}/mcp`;
   if (json) return console.log(JSON.stringify({ url, mcpUrl, tokens, caFile }));
 
@@ -22,6 +26,7 @@ export function announce({ url, caFile, benchNames, tokens, passwords }: Ready, 
     caFile && [
       "Clients must trust the gateway's own CA:",
       `export NODE_EXTRA_CA_CERTS=${JSON.stringify(caFile)}`,
+      `benchgate login ${url} --fingerprint ${String(caFingerprint)}`,
     ],
     ai && [
       'Sign-ins and tokens, shown only now:',

@@ -60,7 +60,7 @@ async function serve(
     if (await Promise.race([linked, stopped])) {
       // Last, because the first tokens are shown only once and a failed start must not use them up.
       const seeded = await gateway.local.seedUsers(users.seeds, users);
-      announce({ url: gateway.url, caFile: gateway.caFile, benchNames, ...seeded }, json);
+      announce({ ...gateway, benchNames, ...seeded }, json);
       await stopped;
     }
   } finally {

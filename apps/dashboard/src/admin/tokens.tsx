@@ -1,6 +1,7 @@
-import { Checkbox, NativeSelect } from '@mantine/core';
+import { NativeSelect } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { makeToken, TokenFields } from '../connect/token-form';
+import { createToken } from '../api/generated';
+import { AdminScopeField, TokenFields, tokenRequestOf } from '../connect/token-form';
 import { TokenTable } from '../connect/token-table';
 import { FormDialog } from '../parts/action-form';
 import { Section } from '../parts/page';
@@ -14,16 +15,12 @@ export function Tokens(): ReactNode {
       title="Make a token"
       label="Make token"
       button={{ variant: 'filled' }}
-      act={makeToken}
+      act={(fields) => createToken(tokenRequestOf(fields))}
       result={({ token }) => <Copyable hint="It is shown only now." text={token} />}
     >
       <NativeSelect name="user" label="For" data={['', ...users]} required />
       <TokenFields />
-      <Checkbox
-        name="admin"
-        label="Admin scope"
-        description="It can change anyone's access. Never give it to an AI."
-      />
+      <AdminScopeField />
     </FormDialog>
   );
   return (

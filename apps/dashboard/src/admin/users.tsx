@@ -60,7 +60,8 @@ export function Users(): ReactNode {
             wide={['Groups', 'Access']}
             columns={{
               Name: ({ name }) => name,
-              Role: ({ role, service }) => (service ? `${role}, service` : role),
+              Role: ({ role, service, singleSignOn }) =>
+                [role, service && 'service', singleSignOn && 'single sign-on'].filter(Boolean).join(', '),
               State: ({ state }) => <Status tone={TONES[state]}>{state}</Status>,
               Groups: ({ groups }) => <Tags items={groups} />,
               Access: ({ roleDefault }) => (roleDefault ? "The role's default" : 'Only by policies'),
@@ -74,7 +75,11 @@ export function Users(): ReactNode {
   );
 }
 
-function UserActions({ user: { name: user, role, roleDefault, state, service } }: { user: User }): ReactNode {
+function UserActions({
+  user: { name: user, role, roleDefault, state, service, singleSignOn },
+}: {
+  user: User;
+}): ReactNode {
   const button = (children: string) => ({
     size: 'compact-xs',
     children,
@@ -118,7 +123,7 @@ function UserActions({ user: { name: user, role, roleDefault, state, service } }
           defaultChecked={state === 'disabled'}
         />
       </FormDialog>
-      {!service && (
+      {!service && !singleSignOn && (
         <FormDialog
           title={`Invite ${user}`}
           label="Make a link"

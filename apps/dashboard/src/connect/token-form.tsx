@@ -1,6 +1,6 @@
 import { Checkbox, NativeSelect, SimpleGrid, TextInput } from '@mantine/core';
 import type { ReactNode } from 'react';
-import { createToken, type CreateTokenResponse } from '../api/generated';
+import type { CreateTokenData } from '../api/generated';
 import type { Token } from '../api/types';
 import type { Fields } from '../parts/action-form';
 
@@ -17,11 +17,11 @@ const LIFETIMES = [
   { value: '365d', label: 'A year' },
 ];
 
-export function TokenFields(): ReactNode {
+export function TokenFields({ name, columns = 3 }: { name?: string; columns?: number }): ReactNode {
   return (
     <>
-      <SimpleGrid cols={{ base: 1, sm: 3 }} spacing="xs">
-        <TextInput name="name" label="Name" placeholder="laptop" required />
+      <SimpleGrid cols={{ base: 1, sm: columns }} spacing="xs">
+        <TextInput name="name" label="Name" placeholder="laptop" defaultValue={name} required />
         <NativeSelect name="danger" label="Dangerous tools" data={DANGERS} />
         <NativeSelect name="expires" label="Lasts" data={LIFETIMES} />
         <TextInput name="benches" label="Only these benches" placeholder="fpga-*, power-1" />
@@ -32,8 +32,8 @@ export function TokenFields(): ReactNode {
   );
 }
 
-export function makeToken(fields: Fields): Promise<CreateTokenResponse> {
-  return createToken({
+export function tokenRequestOf(fields: Fields): CreateTokenData['body'] {
+  return {
     name: fields.text('name'),
     user: fields.optional('user'),
     danger: fields.text('danger') as Token['danger'],
@@ -42,5 +42,15 @@ export function makeToken(fields: Fields): Promise<CreateTokenResponse> {
     tools: fields.list('tools'),
     readOnly: fields.isOn('readOnly'),
     admin: fields.isOn('admin'),
-  });
+  };
+}
+
+export function AdminScopeField(): ReactNode {
+  return (
+    <Checkbox
+      name="admin"
+      label="Admin scope"
+      description="It can change anyone's access. Never give it to an AI."
+    />
+  );
 }

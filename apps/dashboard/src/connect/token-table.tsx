@@ -41,12 +41,13 @@ export function TokenTable({ user }: { user?: string }): ReactNode {
   );
 }
 
-function scopeOf({ admin, readOnly, danger, benches, tools, rate }: Token): string[] {
+function scopeOf({ admin, readOnly, danger, benches, tools, rate, client }: Token): string[] {
   const narrowed = [
     ...benches.map((bench) => `bench ${bench}`),
     ...tools.map((tool) => `tool ${tool}`),
   ].filter((item) => !item.endsWith(' *'));
   return [
+    client !== null && 'signed in',
     admin && 'admin',
     readOnly ? 'read-only' : `danger: ${danger}`,
     ...narrowed,

@@ -49,6 +49,8 @@ interface FormProps<Result> {
   /** Takes the form's place once it is done. */
   result?: (result: Result) => ReactNode;
   onDone?: (result: Result) => void;
+  /** Another button, before the form's own. */
+  beside?: ReactNode;
   children?: ReactNode;
 }
 
@@ -58,6 +60,7 @@ export function ActionForm<Result>({
   isDangerous,
   result,
   onDone,
+  beside,
   children,
 }: FormProps<Result>): ReactNode {
   const action = useAction(act);
@@ -74,7 +77,8 @@ export function ActionForm<Result>({
       <Stack gap="xs">
         {children}
         {action.error && <Notice tone="bad">{action.error.message}</Notice>}
-        <Group justify="end" mt={4}>
+        <Group justify="end" mt={4} gap="xs">
+          {beside}
           <Button
             type="submit"
             variant="filled"

@@ -9,6 +9,7 @@ import { BenchPage } from '../bench/bench-page';
 import { BenchesPage } from '../benches/benches-page';
 import { ConfirmationsPage } from '../confirmations/confirmations-page';
 import { ConnectPage } from '../connect/connect-page';
+import { ConsentPage } from '../connect/consent-page';
 import { Empty, Loading, Page } from '../parts/page';
 import { ReservationsPage } from '../reservations/reservations-page';
 import { ScriptPage } from '../scripts/script-page';
@@ -32,6 +33,13 @@ export function App(): ReactNode {
   if (location.pathname === '/invitation') return <Invitation />;
   if (me === null) return <SignIn />;
   if (!me) return error ? <Unreachable error={error} /> : <Loading />;
+  const [, consentId] = /^\/consent\/([\w-]+)/.exec(location.pathname) ?? [];
+  if (consentId)
+    return (
+      <MeContext value={me}>
+        <ConsentPage id={consentId} />
+      </MeContext>
+    );
   return (
     <MeContext value={me}>
       <Shell key={me.user}>

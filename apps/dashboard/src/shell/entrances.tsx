@@ -1,12 +1,26 @@
-import { Center, Group, Paper, PasswordInput, Stack, Text, TextInput, Title } from '@mantine/core';
+import {
+  Button,
+  Center,
+  Divider,
+  Group,
+  Paper,
+  PasswordInput,
+  Stack,
+  Text,
+  TextInput,
+  Title,
+} from '@mantine/core';
 import { useDocumentTitle } from '@mantine/hooks';
 import type { ReactNode } from 'react';
 import { queryClient } from '../api/client';
 import { acceptInvitation, signIn } from '../api/generated';
 import { stop } from '../bench/stop-button';
+import { toQuery } from '../live/stream';
 import logo from '../logo.svg';
 import { ActionForm, type Fields } from '../parts/action-form';
 import { Notice } from '../parts/status';
+
+const HAS_SSO = document.querySelector<HTMLMetaElement>('meta[name=single-sign-on]')?.content === 'true';
 
 export function SignIn(): ReactNode {
   const enter = async (fields: Fields): Promise<void> => {
@@ -16,6 +30,19 @@ export function SignIn(): ReactNode {
   };
   return (
     <Entrance title="Sign in">
+      {HAS_SSO && (
+        <>
+          <Button
+            component="a"
+            variant="filled"
+            size="sm"
+            href={`/sso/start?${toQuery({ next: location.pathname + location.search })}`}
+          >
+            Use single sign-on
+          </Button>
+          <Divider label="or a password" />
+        </>
+      )}
       <ActionForm label="Sign in" act={enter}>
         <TextInput
           name="user"
@@ -89,11 +116,19 @@ export function newPassword(fields: Fields): string {
   return fields.exact('password');
 }
 
-function Entrance({ title, children }: { title: string; children: ReactNode }): ReactNode {
+export function Entrance({
+  title,
+  width = 380,
+  children,
+}: {
+  title: string;
+  width?: number;
+  children: ReactNode;
+}): ReactNode {
   useDocumentTitle(`${title} · benchgate`);
   return (
     <Center component="main" mih="90dvh" p="md">
-      <Paper p="xl" w={380}>
+      <Paper p="xl" w={width}>
         <Stack>
           <Group gap="xs">
             <img src={logo} alt="benchgate" width={28} />

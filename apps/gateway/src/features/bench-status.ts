@@ -5,6 +5,7 @@ import { safeStepsOf } from '#rules/safe-states';
 import { Addresses } from '../addresses.js';
 import { GatewayConfig } from '../config.js';
 import { hasAdminScope, isPerson, type Caller } from '../identity/caller.js';
+import { CertificateAuthority } from '../identity/certificate-authority.js';
 import { Links } from '../links/links.js';
 import { benchSchema, BenchView, type ShownBench } from './bench-view.js';
 import { operation, type Feature } from './operation.js';
@@ -70,20 +71,25 @@ export class BenchStatus implements Feature {
       output: z.object({
         user: z.string(),
         role: z.string(),
+        tokenId: z.string(),
         admin: z.boolean().describe('You may manage the lab.'),
         person: z.boolean().describe('You may confirm dangerous calls.'),
         version: z.string(),
         url: z.string(),
-        ownCa: z.boolean().describe('Clients must trust the certificate at /ca.pem.'),
+        caFingerprint: z
+          .string()
+          .optional()
+          .describe('Of the certificate at /ca.pem, if clients must trust that.'),
       }),
       run: (caller) => ({
         user: caller.user.name,
         role: caller.user.role,
+        tokenId: caller.credential.id,
         admin: hasAdminScope(caller),
         person: isPerson(caller),
         version: VERSION,
         url: this.addresses.url,
-        ownCa: this.config.servesOwnCa,
+        caFingerprint: this.config.servesOwnCa ? this.authority.fingerprint : undefined,
       }),
     }),
   ];
@@ -93,6 +99,7 @@ export class BenchStatus implements Feature {
     private readonly links: Links,
     private readonly addresses: Addresses,
     private readonly config: GatewayConfig,
+    private readonly authority: CertificateAuthority,
   ) {}
 
   private overview(caller: Caller): z.input<typeof overviewSchema> {

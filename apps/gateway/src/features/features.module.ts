@@ -6,9 +6,11 @@ import { CatalogModule } from '../catalog/catalog.module.js';
 import { IdentityModule } from '../identity/identity.module.js';
 import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
+import { OAuthModule } from '../oauth/oauth.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
 import { ReservationsModule } from '../reservations/reservations.module.js';
 import { ScriptsModule } from '../scripts/scripts.module.js';
+import { SsoModule } from '../sso/sso.module.js';
 import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { AppDeployment } from './app-deployment.js';
 import { AppPages } from './app-pages.js';
@@ -19,6 +21,7 @@ import { BenchStatus } from './bench-status.js';
 import { BenchView } from './bench-view.js';
 import { Capabilities } from './capabilities.js';
 import { ConfirmationOperations } from './confirmation-operations.js';
+import { ConsentOperations } from './consent-operations.js';
 import { GroupAdmin } from './group-admin.js';
 import { History } from './history.js';
 import { JobOperations } from './job-operations.js';
@@ -50,6 +53,7 @@ export const featureClasses = [
   BenchAdmin,
   Capabilities,
   ConfirmationOperations,
+  ConsentOperations,
   GroupAdmin,
   History,
   JobOperations,
@@ -73,6 +77,8 @@ export const featureClasses = [
     AuditModule,
     IdentityModule,
     PolicyModule,
+    OAuthModule,
+    SsoModule,
     LinksModule,
     CatalogModule,
     ArtifactsModule,

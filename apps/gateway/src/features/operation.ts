@@ -18,6 +18,8 @@ export interface Declaration<
   urgent?: true;
   /** The body is a file, and the input comes in the query. */
   takesBytes?: true;
+  /** The cookie whose value is the input `cookie`. */
+  cookie?: string;
   /** What each server-sent event holds. */
   events?: z.ZodType;
 }

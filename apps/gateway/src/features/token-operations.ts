@@ -5,7 +5,7 @@ import { nameSchema, patternsSchema, textSchema } from '#contracts/names';
 import { ExchangedTokens } from '../identity/exchanged-tokens.js';
 import { DANGERS } from '../identity/scope.js';
 import { LONGEST_JWT_MS, SigningKeys } from '../identity/signing-keys.js';
-import { Tokens, type NamedToken } from '../identity/tokens.js';
+import { Tokens, type NamedToken, type TokenRequest } from '../identity/tokens.js';
 import { idSchema, operation, type Feature } from './operation.js';
 
 const scopeSchema = z.object({
@@ -23,10 +23,25 @@ const tokenSchema = z.object({
   user: z.string(),
   ...scopeSchema.shape,
   parentId: z.string().nullable(),
+  client: z.string().nullable().describe('The OAuth client that it stands for.'),
   createdAt: z.date(),
   expiresAt: z.date(),
   lastUsedAt: z.date().nullable(),
 });
+
+export const tokenRequestSchema = z.strictObject({
+  name: textSchema(100).min(1),
+  user: nameSchema.optional(),
+  ...scopeSchema.partial().shape,
+  expires: z.string().refine(parseDuration, 'use a duration such as 90m, 12h or 30d').optional(),
+});
+
+export function tokenRequestOf({ expires, ...request }: z.output<typeof tokenRequestSchema>): TokenRequest {
+  return {
+    ...request,
+    expiresAt: expires === undefined ? undefined : new Date(Date.now() + Number(parseDuration(expires))),
+  };
+}
 
 @Injectable()
 export class TokenOperations implements Feature {
@@ -38,17 +53,10 @@ export class TokenOperations implements Feature {
       permission: 'user',
       route: 'POST /tokens',
       basic: true,
-      input: z.strictObject({
-        name: textSchema(100).min(1),
-        user: nameSchema.optional(),
-        ...scopeSchema.partial().shape,
-        expires: z.string().refine(parseDuration, 'use a duration such as 90m, 12h or 30d').optional(),
-      }),
+      input: tokenRequestSchema,
       output: z.object({ token: z.string(), ...tokenSchema.shape }),
-      run: async (caller, { expires, ...request }) => {
-        const expiresAt =
-          expires === undefined ? undefined : new Date(Date.now() + Number(parseDuration(expires)));
-        const { secret, token } = await this.tokens.create(caller, { ...request, expiresAt });
+      run: async (caller, request) => {
+        const { secret, token } = await this.tokens.create(caller, tokenRequestOf(request));
         return { ...shown(token), token: secret };
       },
     }),

@@ -4,6 +4,7 @@ import { BenchgateError } from '#contracts/errors';
 import { nameSchema } from '#contracts/names';
 import { Invitations } from '../identity/invitations.js';
 import { Users } from '../identity/users.js';
+import { SsoUsers } from '../sso/sso-users.js';
 import { Role, type User } from '../storage/generated/client.js';
 import { operation, type Feature } from './operation.js';
 
@@ -15,6 +16,7 @@ const userSchema = z.object({
   name: z.string(),
   role: roleSchema,
   service: z.boolean(),
+  singleSignOn: z.boolean(),
   groups: z.array(z.string()),
   roleDefault: z.boolean(),
   state: z.enum(['active', 'invited', 'unvouched', 'disabled']),
@@ -68,6 +70,16 @@ export class UserAdmin implements Feature {
       },
     }),
     operation({
+      name: 'link_user',
+      description:
+        'Let the next person who comes through single sign-on with this name become this user, whose password then goes.',
+      permission: 'admin-person',
+      route: 'POST /users/:user/link',
+      input: named,
+      output: userSchema,
+      run: async (_, { user }) => shown(await this.ssoUsers.link(user)),
+    }),
+    operation({
       name: 'update_user',
       description: "Change a role, disable or enable a user, or switch the role's default access.",
       permission: 'admin',
@@ -94,10 +106,12 @@ export class UserAdmin implements Feature {
   constructor(
     private readonly users: Users,
     private readonly invitations: Invitations,
+    private readonly ssoUsers: SsoUsers,
   ) {}
 }
 
-function shown(user: User): z.input<typeof userSchema> {
+function shown(row: User): z.input<typeof userSchema> {
+  const user = { ...row, singleSignOn: row.ssoSubject !== null };
   if (user.disabled) return { ...user, state: 'disabled' };
   if (user.service || user.vouched) return { ...user, state: 'active' };
   return { ...user, state: user.passwordHash ? 'unvouched' : 'invited' };

@@ -30,7 +30,7 @@ export function sendError(
 }
 
 function refuse(reply: FastifyReply, error: BenchgateError): FastifyReply {
-  if (error.code === 'unauthenticated')
+  if (error.code === 'unauthenticated' && !reply.hasHeader('www-authenticate'))
     reply.header('www-authenticate', 'Bearer realm="benchgate", error="invalid_token"');
   return reply.status(statusOf(error));
 }

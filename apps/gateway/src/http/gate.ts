@@ -2,12 +2,14 @@ import { Injectable } from '@nestjs/common';
 import { parseCookie } from 'cookie';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { BenchgateError } from '#contracts/errors';
+import { MCP_SCOPE, RESOURCE_METADATA_PATH } from '#contracts/oauth';
 import { Addresses } from '../addresses.js';
 import { AuditLog } from '../audit/audit-log.js';
 import { RepeatableRefusal } from '../audit/omissions.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import type { Permission } from '../policy/permissions.js';
+import { SESSION_COOKIE } from './session-cookie.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -19,8 +21,6 @@ declare module 'fastify' {
     caller: Caller;
   }
 }
-
-export const SESSION_COOKIE = 'benchgate_session';
 
 /** What every request passes before its body is read: the Host and Origin guards, then authentication. */
 @Injectable()
@@ -36,11 +36,22 @@ export class Gate {
     server.addHook('onRoute', ({ config, url }) => {
       if (!config?.permission) throw new Error(`Route ${url} declares no permission`);
     });
-    server.addHook('onRequest', async (request) => {
+    server.addHook('onRequest', async (request, reply) => {
       this.assertOwnOrigin(request);
-      if (!request.is404 && request.routeOptions.config.permission !== 'public')
+      if (request.is404 || request.routeOptions.config.permission === 'public') return;
+      try {
         await this.authenticate(request);
+      } catch (error) {
+        if (request.routeOptions.url === '/mcp') reply.header('www-authenticate', this.challenge(request));
+        throw error;
+      }
     });
+  }
+
+  /** Tells an MCP client where to sign in. */
+  private challenge({ host, headers }: FastifyRequest): string {
+    const metadata = `${this.addresses.originAt(host)}${RESOURCE_METADATA_PATH}/mcp`;
+    return `Bearer ${headers.authorization ? 'error="invalid_token", ' : ''}resource_metadata="${metadata}", scope="${MCP_SCOPE}"`;
   }
 
   /** Keeps out web pages, both those on other sites and those that rebind a DNS name to this address. */
@@ -68,15 +79,15 @@ export class Gate {
     if (!secret)
       throw new BenchgateError(
         'unauthenticated',
-        'Send your token in the header "Authorization: Bearer TOKEN".',
+        'Sign in, or send your token in the header "Authorization: Bearer TOKEN".',
       );
     // A page on another port of this host is the same site, so a browser gives its requests the cookie.
     if (!bearer && !['same-origin', 'none', undefined].includes(request.headers['sec-fetch-site']))
       throw new BenchgateError('forbidden', "A session works only from the gateway's own pages.");
     try {
       const caller = await this.credentials.authenticate(secret, origin);
-      const { session, boughtWith } = caller.credential;
-      if (session === (bearer !== undefined) || (boughtWith && origin.via !== 'mcp')) {
+      const { session, boughtWith, client } = caller.credential;
+      if (session === (bearer !== undefined) || ((boughtWith ?? client) && origin.via !== 'mcp')) {
         throw new RepeatableRefusal(
           `misplaced ${caller.credential.id}`,
           'unauthenticated',

@@ -3,6 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { fastifyStatic } from '@fastify/static';
 import type { FastifyInstance } from 'fastify';
 import { packagePath } from '#contracts/package-path';
+import type { GatewayConfig } from '../config.js';
 
 const FOLDER = packagePath('dist/dashboard');
 const PUBLIC = { config: { permission: 'public' } } as const;
@@ -10,7 +11,7 @@ const PUBLIC = { config: { permission: 'public' } } as const;
 const NOT_PAGES = /^\/(api|mcp|\.well-known)\b/;
 
 /** The dashboard's files. Its one page stands for every address that a browser asks for. */
-export async function serveDashboard(server: FastifyInstance): Promise<void> {
+export async function serveDashboard(server: FastifyInstance, { settings }: GatewayConfig): Promise<void> {
   await server.register(fastifyStatic, {
     root: `${FOLDER}/assets`,
     serve: false,
@@ -25,7 +26,13 @@ export async function serveDashboard(server: FastifyInstance): Promise<void> {
       return reply.callNotFound();
     const nonce = randomBytes(16).toString('base64url');
     const page = await readFile(`${FOLDER}/index.html`, 'utf8');
-    return reply.headers(pageHeaders(nonce)).send(page.replaceAll('CSP_NONCE', nonce));
+    return reply
+      .headers(pageHeaders(nonce))
+      .send(
+        page
+          .replace('CSP_NONCE', nonce)
+          .replace('HAS_SSO', String(settings.BENCHGATE_OIDC_ISSUER !== undefined)),
+      );
   });
 }
 

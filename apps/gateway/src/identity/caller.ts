@@ -1,7 +1,7 @@
 import type { Actor } from '../audit/audit-entry.js';
 import type { Token, User } from '../storage/generated/client.js';
 
-/** A token, a session, or a JWT. A JWT has the id of the token that bought it, and a narrower scope. */
+/** A token, a session, or a JWT. A JWT has its token's id; one that was bought with it, also a narrower scope. */
 export type Credential = Token & { boughtWith?: Token };
 
 export interface Caller extends Actor {

@@ -2,6 +2,7 @@ import 'reflect-metadata';
 import { createPrivateKey, KeyObject, webcrypto } from 'node:crypto';
 import { isIP } from 'node:net';
 import * as x509 from '@peculiar/x509';
+import { fingerprintOf } from '#contracts/fingerprint';
 import type { Vault } from '../storage/vault.js';
 
 const KEY = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' };
@@ -31,6 +32,10 @@ export class CertificateAuthority {
 
   get certificate(): string {
     return this.root.cert;
+  }
+
+  get fingerprint(): string {
+    return fingerprintOf(this.root.cert);
   }
 
   async issue(hostnames: string[], validity: typeof ALWAYS): Promise<KeyAndCertificate> {

@@ -112,10 +112,8 @@ export class Credentials {
     if (!boughtWith) throw refused('This gateway does not know the token that bought the JWT.');
     const credential = {
       ...boughtWith,
-      boughtWith,
+      ...(tools && benches && { boughtWith, tools, benches }),
       hash,
-      tools,
-      benches,
       admin: false,
       session: false,
       expiresAt: new Date(exp * 1000),

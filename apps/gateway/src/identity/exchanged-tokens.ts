@@ -10,8 +10,9 @@ const TYPE = 'at+jwt';
 
 const claimsSchema = z.object({
   token_id: z.string(),
-  tools: z.array(z.string()),
-  benches: z.array(z.string()),
+  /** Absent from an OAuth client's, which has all that its token has. */
+  tools: z.array(z.string()).optional(),
+  benches: z.array(z.string()).optional(),
   exp: z.number(),
 });
 
@@ -31,18 +32,26 @@ export class ExchangedTokens {
     const { tools, benches = credential.benches, minutes } = wanted;
     const expiresAt = new Date(Math.min(Date.now() + minutes * 60_000, credential.expiresAt.getTime()));
     assertNoStronger({ ...credential, tools, benches, expiresAt }, credential);
-    const claims = { sub: user.name, jti: randomUUID(), token_id: credential.id, tools, benches };
+    const claims = {
+      iss: this.addresses.url,
+      sub: user.name,
+      jti: randomUUID(),
+      token_id: credential.id,
+      tools,
+      benches,
+    };
     return {
-      token: await this.signingKeys.sign(TYPE, this.audience, expiresAt.getTime(), claims),
+      token: await this.signingKeys.sign(TYPE, this.addresses.mcpUrl, expiresAt.getTime(), claims),
       expiresAt,
     };
   }
 
   async verify(jwt: string): Promise<z.output<typeof claimsSchema>> {
-    return claimsSchema.parse(await this.signingKeys.verify(jwt, TYPE, this.audience));
-  }
-
-  private get audience(): string {
-    return `${this.addresses.url}/mcp`;
+    return claimsSchema.parse(
+      await this.signingKeys.verify(jwt, TYPE, {
+        issuer: this.addresses.url,
+        audience: this.addresses.mcpUrl,
+      }),
+    );
   }
 }

@@ -12,11 +12,21 @@ import { SigningKeys } from './signing-keys.js';
 import { Tokens } from './tokens.js';
 import { Users } from './users.js';
 
-const services = [Credentials, ExchangedTokens, FirstUsers, Invitations, SignIns, SigningKeys, Tokens, Users];
+const services = [
+  Credentials,
+  ExchangedTokens,
+  FirstUsers,
+  Invitations,
+  RateLimits,
+  SignIns,
+  SigningKeys,
+  Tokens,
+  Users,
+];
 
 @Module({
   imports: [AuditModule],
-  providers: [...services, LastUses, RateLimits, SignInThrottle],
+  providers: [...services, LastUses, SignInThrottle],
   exports: services,
 })
 export class IdentityModule {}

@@ -38,12 +38,14 @@ export class Invitations {
     const expiresAt = new Date(Math.min(Date.now() + VALID_FOR_MS, token?.expiresAt.getTime() ?? Infinity));
     const data = { hash, vouched: isPerson(caller), tokenId: token?.id ?? null, expiresAt };
     await this.mirror.change(async (transaction) => {
-      const { id: userId, service, disabled, passwordHash } = await userNamed(transaction, name);
+      const { id: userId, service, disabled, passwordHash, ssoSubject } = await userNamed(transaction, name);
       if (service || disabled)
         throw new BenchgateError(
           'conflict',
           `${name} is ${service ? 'a service account' : 'disabled'}, and cannot sign in.`,
         );
+      if (ssoSubject)
+        throw new BenchgateError('conflict', `${name} signs in by single sign-on, and has no password.`);
       if (passwordHash && !data.vouched) {
         throw new BenchgateError(
           'forbidden',

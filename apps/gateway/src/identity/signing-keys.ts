@@ -53,23 +53,37 @@ export class SigningKeys implements OnModuleInit {
     return { keys };
   }
 
-  sign(type: string, audience: string, expiresAt: number, claims: JWTPayload): Promise<string> {
+  get current(): UnsealedKey {
     const key = [...this.keys.values()].findLast(({ retiredAt }) => !retiredAt);
     if (!key) throw new Error('There is no signing key');
+    return key;
+  }
+
+  sign(
+    type: string,
+    audience: string,
+    expiresAt: number,
+    { iss = this.issuer, ...claims }: JWTPayload,
+  ): Promise<string> {
+    const key = this.current;
     return new SignJWT(claims)
       .setProtectedHeader({ alg: GRANT.algorithm, typ: type, kid: key.id })
-      .setIssuer(this.issuer)
+      .setIssuer(iss)
       .setAudience(audience)
       .setIssuedAt()
       .setExpirationTime(new Date(expiresAt))
       .sign(key.privateKey);
   }
 
-  async verify(jwt: string, type: string, audience: string): Promise<JWTPayload> {
+  async verify(
+    jwt: string,
+    type: string,
+    { issuer, audience }: { issuer: string; audience: string },
+  ): Promise<JWTPayload> {
     const options = {
       algorithms: [GRANT.algorithm],
       typ: type,
-      issuer: this.issuer,
+      issuer,
       audience,
       requiredClaims: ['exp'],
     };

@@ -21,6 +21,8 @@ export interface TokenRequest extends Partial<Scope> {
   user?: string;
   /** Binds the token to a command's reservation. What a bound token makes is bound too. */
   reservationId?: string;
+  /** The OAuth client that it stands for. */
+  client?: string;
 }
 
 export type NamedToken = Token & { user: { name: string } };
@@ -87,6 +89,7 @@ export class Tokens {
         ...scope,
         name,
         userId: user.id,
+        client: request.client,
         reservationId: parent.reservationId ?? request.reservationId,
         parentId: parent.session ? null : parent.id,
       });

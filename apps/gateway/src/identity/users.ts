@@ -34,7 +34,13 @@ export class Users {
     return userNamed(this.database.prisma, name);
   }
 
-  add(data: { name: string; role: Role; service: boolean }): Promise<User> {
+  add(data: {
+    name: string;
+    role: Role;
+    service: boolean;
+    ssoSubject?: string;
+    vouched?: boolean;
+  }): Promise<User> {
     return this.mirror.change(async ({ user }) => {
       const existing = await user.findUnique({ where: { name: data.name } });
       if (!existing) return user.create({ data });

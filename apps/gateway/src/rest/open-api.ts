@@ -3,9 +3,7 @@ import { ERROR_CODES } from '#contracts/errors';
 import type { JsonObject } from '#contracts/json';
 import { VERSION } from '#contracts/version';
 import { streamedSchema, type Declaration } from '../features/operation.js';
-import { SESSION_COOKIE } from '../http/gate.js';
-
-export const API_ROOT = '/api/v1';
+import { API_ROOT, SESSION_COOKIE } from '../http/session-cookie.js';
 
 const anyObject = z.looseObject({});
 
@@ -79,7 +77,7 @@ function describe(declared: Declaration): object {
   const { method, path } = splitRoute(declared);
   const { properties = {}, required = [], ...rest } = jsonSchema(input, 'input');
   const inPath = (key: string): boolean => path.split('/').includes(`:${key}`);
-  const fields = Object.entries(properties);
+  const fields = Object.entries(properties).filter(([key]) => !declared.cookie || key !== 'cookie');
   const parameters = fields
     .filter(([key]) => inPath(key) || method === 'GET' || takesBytes)
     .map(([key, schema]) => ({

@@ -1,6 +1,6 @@
 import { Readable } from 'node:stream';
 import { Injectable } from '@nestjs/common';
-import { stringifySetCookie } from 'cookie';
+import { parseCookie } from 'cookie';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonObject } from '#contracts/json';
@@ -9,8 +9,9 @@ import { Streamed, Upload, type Declaration, type Entrance, type Operation } fro
 import { Operations } from '../features/operations.js';
 import { SigningIn } from '../features/signing-in.js';
 import { sendError } from '../http/error-filter.js';
-import { originOf, SESSION_COOKIE } from '../http/gate.js';
-import { API_ROOT, openApiDocument, splitRoute } from './open-api.js';
+import { originOf } from '../http/gate.js';
+import { API_ROOT, sessionCookie } from '../http/session-cookie.js';
+import { openApiDocument, splitRoute } from './open-api.js';
 
 type Request = FastifyRequest<{ Params: JsonObject; Querystring: JsonObject }>;
 
@@ -54,7 +55,10 @@ export class RestRoutes {
 
   private async run(operation: Operation, request: Request, reply: FastifyReply): Promise<void> {
     const upload = request.body instanceof Upload ? request.body : undefined;
-    const args = { ...request.query, ...(upload ? {} : bodyOf(request)), ...request.params };
+    const cookie = operation.cookie && {
+      cookie: parseCookie(request.headers.cookie ?? '')[operation.cookie],
+    };
+    const args = { ...request.query, ...(upload ? {} : bodyOf(request)), ...request.params, ...cookie };
     const result = await this.operations.run(request.caller, operation, args, { asTool: false, upload });
     if (result.error) return sendError(reply, result.error, result.callId);
     const { value } = result;
@@ -71,14 +75,7 @@ export class RestRoutes {
     );
     if (result.error) return sendError(reply, result.error, result.callId);
     const { user, session } = result.value;
-    const secure = this.addresses.url.startsWith('https:');
-    const cookie = {
-      name: SESSION_COOKIE,
-      value: session.secret,
-      expires: session.expiresAt,
-      path: API_ROOT,
-    };
-    reply.header('set-cookie', stringifySetCookie({ ...cookie, httpOnly: true, sameSite: 'strict', secure }));
+    reply.header('set-cookie', sessionCookie(session, this.addresses));
     reply.send({ user, expiresAt: session.expiresAt });
   }
 }

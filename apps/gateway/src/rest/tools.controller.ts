@@ -8,7 +8,7 @@ import { BenchgateError } from '#contracts/errors';
 import { Tools } from '../features/tools.js';
 import { sendError } from '../http/error-filter.js';
 import { HttpRefusal } from '../http/http-refusal.js';
-import { API_ROOT } from './open-api.js';
+import { API_ROOT } from '../http/session-cookie.js';
 import { bodyOf } from './rest-routes.js';
 
 @Controller(`${API_ROOT}/tools`)

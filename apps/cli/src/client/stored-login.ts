@@ -1,0 +1,49 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import envPaths from 'env-paths';
+import { BenchgateError, messageOf } from '#contracts/errors';
+
+export interface Login {
+  /** An origin. */
+  url: string;
+  token: string;
+  /** The gateway's own CA, in PEM. */
+  ca?: string;
+}
+
+const FOLDER = envPaths('benchgate', { suffix: '' }).config;
+export const LOGIN_FILE = join(FOLDER, 'login.json');
+/** The same CA, for other programs. */
+export const CA_FILE = join(FOLDER, 'ca.pem');
+
+let current: Login | null | undefined;
+
+export function storedLogin(): Login | undefined {
+  try {
+    if (current === undefined)
+      current = existsSync(LOGIN_FILE) ? (JSON.parse(readFileSync(LOGIN_FILE, 'utf8')) as Login) : null;
+    return current ?? undefined;
+  } catch (error) {
+    throw new BenchgateError(
+      'invalid_config',
+      `Cannot read ${LOGIN_FILE} (${messageOf(error)}). Run "benchgate login URL" again.`,
+    );
+  }
+}
+
+/** For the length of this command. */
+export function useLogin(login: Login): void {
+  current = login;
+}
+
+export function storeLogin(login: Login): void {
+  mkdirSync(FOLDER, { recursive: true, mode: 0o700 });
+  const draft = `${LOGIN_FILE}.${process.pid}`;
+  writeFileSync(draft, JSON.stringify(login, null, 2), { mode: 0o600 });
+  renameSync(draft, LOGIN_FILE);
+  if (login.ca) writeFileSync(CA_FILE, login.ca);
+}
+
+export function forgetLogin(): void {
+  rmSync(LOGIN_FILE, { force: true });
+}
