@@ -8,7 +8,6 @@ import { ROOT } from '../support/command.ts';
 import { holdingLab, SAFE, SAFE_PROBE } from '../support/holding-lab.ts';
 import { COUNTERS, PASSWORD, TestBench } from '../support/lab.ts';
 import { CLIENTS, postMcp, toolCall } from '../support/mcp-clients.ts';
-import { until } from '../support/scratch.ts';
 
 const FFTSCOPE = { name: 'fftscope', app: `${ROOT}examples/apps/fftscope`, simulate: true };
 const MARKUP = '<img src=x onerror=alert(1)>';
@@ -46,7 +45,7 @@ it('signs in, makes a token, shows its call in the control and the list, and rev
   await sees(page, 'The name or the password is wrong');
   await page.getByLabel(/^Password/).fill(PASSWORD);
   await page.keyboard.press('Enter');
-  await page.getByRole('heading', { name: 'Connect' }).waitFor();
+  await page.getByRole('heading', { name: 'Connect', exact: true }).waitFor();
   expect([await page.evaluate(() => document.cookie), (await page.context().cookies())[0]]).toMatchObject([
     '',
     { httpOnly: true, sameSite: 'Strict' },
@@ -92,7 +91,7 @@ it('signs in, makes a token, shows its call in the control and the list, and rev
       .split('\n'),
   ).toHaveLength(2);
 
-  await page.getByRole('link', { name: 'Connect' }).click();
+  await page.getByRole('link', { name: 'Connect', exact: true }).click();
   await press(page, 'Revoke laptop');
   await press(page.getByRole('dialog'), 'Revoke');
   await page.getByRole('cell', { name: 'laptop', exact: true }).waitFor({ state: 'detached' });
@@ -158,6 +157,42 @@ it("confirms and refuses an AI's dangerous calls, and asks before the viewer's o
   await expect.poll(marks).toEqual([1, 3]);
 });
 
+it('P3: sends one call for a double click or a held key, and none that the viewer has not seen', async () => {
+  const [{ session, token }, marks] = [await person(), context.watch('one')];
+  const page = await open('/benches/one', session);
+  const control = page.getByRole('form', { name: 'one/probe mark' });
+  const [field, run] = [
+    control.getByRole('textbox', { name: 'n', exact: true }),
+    control.getByRole('button', { name: 'Run' }),
+  ];
+  await field.fill('1');
+  await run.dblclick({ delay: 100 });
+  await field.fill('2');
+  for (let repeat = 0; repeat < 5; repeat++)
+    await page.keyboard.down('Enter').then(() => page.waitForTimeout(50));
+  await page.keyboard.up('Enter');
+  await expect.poll(() => control.getByRole('button').count()).toBe(1);
+  // The press follows the change at once, however slow this machine is.
+  const pressed = field.evaluate(async (input: HTMLInputElement) => {
+    while (input.value !== '99') await new Promise((resolve) => setTimeout(resolve, 20));
+    input.form.requestSubmit();
+  });
+  await context.lab.call('probe__mark', { n: 99 }, token);
+  await pressed;
+  await sees(control, 'has just changed these values');
+  await control.getByRole('textbox', { name: 'ms' }).fill('20000');
+  const answered = page.waitForResponse(/probe__mark/);
+  await run.click();
+  expect((await (await answered).json()).jobId).toBeDefined();
+  await run.click();
+  await sees(control, 'still running');
+  expect(marks()).toEqual([1, 2, 99, 99]);
+  await press(page, 'Release one');
+  await press(page.getByRole('dialog'), 'Stop');
+  await sees(page, 'one is stopped');
+  await context.lab.rest('POST /resume', { bench: 'one' }, session);
+});
+
 it('runs a saved script, and a colleague sees it and stops it', async () => {
   const [owner, colleague, marks] = [await person(), await person(), context.watch('one')];
   const page = await open('/scripts', owner.session);
@@ -192,11 +227,13 @@ it("the apps' pages drive their devices, and obey their tools", async () => {
   const scope = page.frameLocator('[title="The page of fftscope"]');
   const call = (tool: string, args = {}) => context.lab.call(tool, args, token);
   await press(counters, 'Up');
+  await press(page, 'Allow');
   await expect.poll(() => counters.locator('#counter2').textContent()).toBe('001');
   await call('counters__counter2_step', { direction: 'up' });
   await expect.poll(() => counters.locator('#counter2').textContent()).toBe('002');
 
   await press(scope, 'Play');
+  await press(page, 'Allow');
   await sees(scope, 'Tones: 4980 Hz');
   await press(scope, 'Capture');
   await sees(scope, 'peak -6.0 dBFS at 4980 Hz');
@@ -223,7 +260,7 @@ it("an app's page has no power but its own device's tools, and cannot write unas
     join(app, 'page.js'),
     `const attempts = [
       () => FrontPanelPage.call('peek', { code: 'return "</script>"', bench: 'one' }),
-      () => FrontPanelPage.call('run', { code: 'return 1' }),
+      () => (focus(), FrontPanelPage.call('run', { code: 'return 1' })),
       () => FrontPanelPage.call('probe__echo'),
       () => FrontPanelPage.call('list_benches'),
       () => fetch('/api/v1/me'),
@@ -236,11 +273,10 @@ it("an app's page has no power but its own device's tools, and cannot write unas
   );
   await lab.addBench('paged', [{ name: 'code', app, simulate: true }]);
   const { session } = await person();
-  const page = await open('/benches/paged', session);
-  await until(
-    'its read',
-    async () => (await lab.rest('GET /audit?tool=code__peek&bench=paged&outcome=ok')).entries[0],
-  );
+  const page = await open('/', session);
+  await page.addLocatorHandler(page.getByRole('dialog'), (dialog) => press(dialog, 'Refuse'));
+  await page.getByRole('link', { name: 'paged', exact: true }).click();
+  await sees(page.frameLocator('iframe'), 'Got');
   expect(await page.frameLocator('iframe').getByText('Got').textContent()).toBe(
     `Got </script>${',refused'.repeat(6)}`,
   );

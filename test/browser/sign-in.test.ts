@@ -45,12 +45,13 @@ beforeAll(async () => {
     const server = createTlsServer(
       await authority.issue(['127.0.0.1'], ALWAYS),
       ({ headers, url }, response) => {
-        documents.fetched.push(name);
+        documents.fetched.push(name + url);
         const described = {
           client_id: `https://${headers.host}${url}`,
           client_name: 'Described',
           redirect_uris: ['http://localhost/callback'],
-          token_endpoint_auth_method: 'none',
+          token_endpoint_auth_method: 'private_key_jwt',
+          token_endpoint_auth_methods_supported: ['none', 'private_key_jwt'],
         };
         response
           .writeHead(url === '/moved' ? 302 : 200, {
@@ -79,6 +80,7 @@ beforeAll(async () => {
       { client_id: 'gateway', client_secret: 'its secret', redirect_uris: [`${lab.url}/sso/callback`] },
     ],
     claims: { profile: ['preferred_username', 'groups'], email: ['email'] },
+    ttl: { Interaction: 60, Grant: 60, Session: 60, AccessToken: 60, IdToken: 60 },
     features: { devInteractions: { enabled: false } },
     findAccount: (_, accountId) => ({ accountId, claims: () => employee }),
   });
@@ -311,7 +313,7 @@ describe('OAuth', () => {
       expect(await (await fetch(handMade(id, more).url, { redirect: 'manual' })).text()).toMatch(
         /fetch failed/,
       );
-    expect(documents.fetched).toEqual(['allowed']);
+    expect(new Set(documents.fetched)).toEqual(new Set(['allowed/moved']));
     const client = handMade(`https://${documents.allowed}/client`, more);
     const page = await open(client.url, session);
     await page.getByText(documents.allowed).waitFor();

@@ -94,6 +94,24 @@ it('agrees with the history on every filter, also for a call that began before i
   }
 });
 
+it('keeps a pending call in view through a flood of quick ones, and says when it ends', async () => {
+  const { name, token } = await user();
+  const stream = await listen(token, `calls=true&outcome=pending&user=${name}`);
+  const { jobId } = await context.lab.script(
+    'for (let n = 0; n < 500; n++) await mcp.tools.echo(); await mcp.sleep(2e4)',
+    { bench: 'secret', background: true },
+    token,
+  );
+  const outcomes = () =>
+    stream
+      .all('calls')
+      .filter(({ id }) => id === jobId)
+      .map(({ outcome }) => outcome);
+  await expect.poll(outcomes).toEqual(['pending']);
+  await context.lab.call('cancel_job', { job_id: jobId }, token);
+  await expect.poll(outcomes).toEqual(['pending', 'interrupted']);
+});
+
 it('P6: drops a bench when a policy does, and ends with its token', async () => {
   const { name, token } = await user();
   const stream = await listen(token);

@@ -1,6 +1,7 @@
 import '@mantine/core/styles.css';
 import '@mantine/notifications/styles.css';
 import 'uplot/dist/uPlot.min.css';
+import { ignoreRepeatedPresses } from './shell/single-presses';
 import './styles.css';
 import { MantineProvider } from '@mantine/core';
 import { Notifications } from '@mantine/notifications';
@@ -13,6 +14,8 @@ import { colours, theme } from './theme';
 const nonce = document.querySelector<HTMLElement>('meta[name=style-nonce]')?.nonce ?? '';
 // Where the library that locks scrolling behind a dialog looks for it.
 Object.assign(globalThis, { __webpack_nonce__: nonce });
+
+ignoreRepeatedPresses();
 
 createRoot(document.getElementById('root') as HTMLElement).render(
   <MantineProvider

@@ -70,8 +70,6 @@ function Calls({ filter }: { filter: ActivityFilter }): ReactNode {
       <Loaded query={page}>
         {(stored) => {
           const entries = still?.entries ?? live ?? stored.entries;
-          const fitting =
-            filter.outcome === 'pending' ? entries.filter(({ outcome }) => outcome === 'pending') : entries;
           return (
             <>
               <Group gap="xs" p="xs">
@@ -84,7 +82,7 @@ function Calls({ filter }: { filter: ActivityFilter }): ReactNode {
                   <Button onClick={() => setStill({ before: entries.at(-1)?.id })}>Older</Button>
                 )}
               </Group>
-              <CallsTable key={still?.before} entries={fitting} />
+              <CallsTable key={still?.before} entries={entries} />
             </>
           );
         }}

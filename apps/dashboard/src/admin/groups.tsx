@@ -70,7 +70,7 @@ export function Groups(): ReactNode {
                   <NativeSelect
                     name="user"
                     label="User"
-                    data={users.filter((user) => !members.includes(user))}
+                    data={['', ...users.filter((user) => !members.includes(user))]}
                     required
                   />
                 </FormDialog>

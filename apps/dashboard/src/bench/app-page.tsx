@@ -1,10 +1,12 @@
-import { useComputedColorScheme } from '@mantine/core';
+import { Button, Group, Stack, Text, useComputedColorScheme } from '@mantine/core';
 import { useWindowEvent } from '@mantine/hooks';
 import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { BenchgateError, toBenchgateError } from '#contracts/errors';
 import { isJsonObject } from '#contracts/json';
 import type { Device } from '../api/types';
 import { useLab } from '../live/lab';
+import { Dialog } from '../parts/dialog';
+import { Code } from '../parts/text';
 import { resultOfCall } from '../tools/call-tool';
 
 const [LOWEST, HIGHEST] = [60, 1600];
@@ -15,6 +17,8 @@ export function AppPage({ bench, device }: { bench: string; device: Device }): R
   const frame = useRef<HTMLIFrameElement>(null);
   const [height, setHeight] = useState(LOWEST);
   const [loads, setLoads] = useState(0);
+  const isAllowed = useRef(false);
+  const [question, setQuestion] = useState<{ text: string; answer: (isYes: boolean) => void }>();
   const state = useLab(({ states }) => states[place]);
   const scheme = useComputedColorScheme();
   // A sandboxed frame has no origin to name.
@@ -31,6 +35,17 @@ export function AppPage({ bench, device }: { bench: string; device: Device }): R
       !(navigator.userActivation.isActive && document.activeElement === frame.current)
     )
       throw new BenchgateError('forbidden', 'A page may write only just after a click or a key in it.');
+    // The click that opened the bench counts as one too, and a frame can take the focus.
+    if (tool.risk !== 'read-only' && !isAllowed.current) {
+      const text = `${tool.bareName} ${JSON.stringify(args)}`;
+      const isYes =
+        !question &&
+        (await new Promise<boolean>((answer) => setQuestion({ text, answer })).finally(() =>
+          setQuestion(undefined),
+        ));
+      if (!isYes) throw new BenchgateError('forbidden', 'You have not allowed this page to write.');
+      isAllowed.current = true;
+    }
     return resultOfCall(tool.name, { ...args, bench: place });
   }
 
@@ -49,14 +64,34 @@ export function AppPage({ bench, device }: { bench: string; device: Device }): R
   });
 
   return (
-    <iframe
-      ref={frame}
-      className="app-page"
-      title={`The page of ${device.name}`}
-      sandbox="allow-scripts"
-      src={`/api/v1/benches/${bench}/devices/${device.name}/page`}
-      height={height}
-      onLoad={() => setLoads(loads + 1)}
-    />
+    <>
+      <iframe
+        ref={frame}
+        className="app-page"
+        title={`The page of ${device.name}`}
+        sandbox="allow-scripts"
+        src={`/api/v1/benches/${bench}/devices/${device.name}/page`}
+        height={height}
+        onLoad={() => setLoads(loads + 1)}
+      />
+      <Dialog
+        opened={question !== undefined}
+        onClose={() => question?.answer(false)}
+        title={`Let this page drive ${place}?`}
+      >
+        <Stack gap="xs">
+          <Code>{question?.text ?? ''}</Code>
+          <Text size="xs">
+            It is the app’s own code. If you allow this, it may write whenever you use it, until you leave.
+          </Text>
+          <Group justify="end" gap="xs">
+            <Button onClick={() => question?.answer(false)}>Refuse</Button>
+            <Button variant="filled" onClick={() => question?.answer(true)}>
+              Allow
+            </Button>
+          </Group>
+        </Stack>
+      </Dialog>
+    </>
   );
 }

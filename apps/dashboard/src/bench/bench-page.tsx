@@ -1,5 +1,5 @@
 import { Anchor, Stack, Text } from '@mantine/core';
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { CallsTable } from '../activity/calls-table';
@@ -41,9 +41,8 @@ export function BenchPage({ name }: { name: string }): ReactNode {
 function Body({ bench }: { bench: Bench }): ReactNode {
   const { name, state, detail, stopped, stopPending, draining, labels, notes, devices } = bench;
   const capabilities = useQuery({
-    queryKey: ['access', 'capabilities', name, devices],
+    queryKey: ['access', 'capabilities', name],
     queryFn: () => getCapabilities({ bench: name }),
-    placeholderData: keepPreviousData,
     enabled: devices.length > 0,
   });
   return (

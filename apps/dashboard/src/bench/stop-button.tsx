@@ -18,6 +18,7 @@ export function StopButton({ bench }: { bench: string }): ReactNode {
       variant="filled"
       color="red"
       flex="none"
+      data-repeatable
       leftSection={<IconPlayerStopFilled size={15} />}
       onClick={() => action.mutate(bench)}
     >

@@ -19,7 +19,8 @@ export function HoldButton({
   const { user } = useMe();
   const sized = size ? { size } : {};
   if (readOnly || state === 'not_joined') return null;
-  if (hold?.user === user) return <ReleaseButton id={hold.id} benches={name} {...sized} />;
+  if (hold?.user === user)
+    return <ReleaseButton id={hold.id} benches={hold.benches?.join(', ') ?? name} {...sized} />;
   return (
     <ActionButton
       subject={name}
@@ -43,7 +44,7 @@ export function ReleaseButton({
   return (
     <ActionButton
       subject={benches}
-      warning="Its jobs are stopped, and its safe state runs."
+      warning={`On ${benches}, jobs are stopped and the safe state runs.`}
       act={() => releaseBench({ id })}
       {...rest}
     >
@@ -58,9 +59,12 @@ export function announce({
   startsAt = '',
   endsAt = '',
   position,
-  waitingFor,
+  expectedStart,
 }: Reservation): void {
-  if (state === 'queued') tell(`You are number ${position ?? 1} in the queue: ${waitingFor ?? ''}`);
+  if (state === 'queued')
+    tell(
+      `You are number ${position ?? 1} in the queue${expectedStart ? `, and can expect it by ${timeText(expectedStart)}` : ''}.`,
+    );
   else
     tell(
       `${benches.join(', ')} is yours ${state === 'booked' ? `from ${timeText(startsAt)} ` : ''}until ${timeText(endsAt)}.`,

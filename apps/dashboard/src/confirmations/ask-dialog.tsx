@@ -1,6 +1,6 @@
-import { Modal } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { Store, useStore } from '../live/store';
+import { Dialog } from '../parts/dialog';
 import { OneConfirmation } from './one-confirmation';
 
 const asking = new Store<{ id: string; answer: (isAccepted: boolean) => void } | undefined>(undefined);
@@ -16,7 +16,7 @@ export async function askToConfirm(id: string): Promise<boolean> {
 export function AskDialog(): ReactNode {
   const question = useStore(asking, (value) => value);
   return (
-    <Modal
+    <Dialog
       opened={question !== undefined}
       onClose={() => question?.answer(false)}
       title="This call is dangerous"
@@ -25,6 +25,6 @@ export function AskDialog(): ReactNode {
       {question && (
         <OneConfirmation key={question.id} id={question.id} onAccepted={() => question.answer(true)} />
       )}
-    </Modal>
+    </Dialog>
   );
 }

@@ -25,8 +25,9 @@ export function useLab<Part>(select: (lab: Lab) => Part): Part {
   return useStore(lab, select);
 }
 
-export function withUpdate(before: Lab, update: Update, watched = ''): Lab {
+export function withUpdate(before: Lab, update: Update, query: URLSearchParams): Lab {
   const { benches, removed = [], calls, states, forget = [], lastCalls = [] } = update;
+  const watched = query.get('watch') ?? '';
   const after: Lab = { ...before, link: 'live' };
   if (benches) {
     const kept = before.benches?.filter(({ name }) => !removed.includes(name)) ?? [];
@@ -36,6 +37,7 @@ export function withUpdate(before: Lab, update: Update, watched = ''): Lab {
   }
   if (calls)
     after.calls = latestOf([...(before.calls ?? []), ...calls], 'id')
+      .filter(({ outcome }) => outcome === 'pending' || query.get('outcome') !== 'pending')
       .sort((a, b) => (a.id < b.id ? 1 : -1))
       .slice(0, CALLS_SHOWN);
   for (const [device, state] of Object.entries(states ?? {}))

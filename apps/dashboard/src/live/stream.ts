@@ -38,7 +38,6 @@ export function useStream(): void {
 }
 
 function follow(query: string): () => void {
-  const watched = new URLSearchParams(query).get('watch') ?? undefined;
   let source: EventSource;
   let timer: number | undefined;
   let retryMs = 250;
@@ -50,7 +49,7 @@ function follow(query: string): () => void {
     source.onmessage = ({ data }: MessageEvent<string>) => {
       const update = JSON.parse(data) as Update;
       if (isFirst && lab.value.link === 'lost') void queryClient.invalidateQueries();
-      lab.set(withUpdate(isFirst ? NOTHING_HEARD : lab.value, update, watched));
+      lab.set(withUpdate(isFirst ? NOTHING_HEARD : lab.value, update, new URLSearchParams(query)));
       update.changed?.forEach(readAgainSoon);
       isFirst = false;
       retryMs = 250;

@@ -1,7 +1,8 @@
-import { Button, Group, Modal, Stack, type ButtonProps } from '@mantine/core';
+import { Button, Group, Stack, type ButtonProps } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import type { ReactNode, SubmitEvent } from 'react';
 import { useAction } from '../api/use-action';
+import { Dialog } from './dialog';
 import { Notice } from './status';
 
 /** A form's values, by the names of its fields. */
@@ -110,7 +111,7 @@ export function FormDialog<Result>({
       <Button onClick={dialog.open} {...button}>
         {button?.children ?? title}
       </Button>
-      <Modal
+      <Dialog
         opened={isOpen}
         onClose={dialog.close}
         title={title}
@@ -118,7 +119,7 @@ export function FormDialog<Result>({
         closeOnClickOutside={false}
       >
         <ActionForm {...form} onDone={form.result ? undefined : dialog.close} />
-      </Modal>
+      </Dialog>
     </>
   );
 }

@@ -80,6 +80,7 @@ export function usePages<Row>(rows: Row[]): [shown: Row[], pager: ReactNode] {
         value={page}
         onChange={setPage}
         size="sm"
+        data-repeatable
         p="xs"
         getControlProps={(control) => ({ 'aria-label': `${control} page` })}
       />

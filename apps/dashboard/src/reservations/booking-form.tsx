@@ -36,7 +36,7 @@ export function BookingForm({ booking, onDone }: { booking: Booking; onDone: () 
       <NativeSelect
         name="bench"
         label="Bench"
-        data={benches.map(({ name }) => name)}
+        data={['', ...benches.map(({ name }) => name)]}
         defaultValue={booking.bench}
         required
       />

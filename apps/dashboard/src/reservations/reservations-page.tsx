@@ -56,7 +56,7 @@ export function ReservationsPage(): ReactNode {
               {mayBook && 'Drag to book · '}
               {ZONE}
             </Text>
-            <Button.Group>
+            <Button.Group data-repeatable>
               <Button onClick={() => setOffset(offset - days)}>Earlier</Button>
               <Button onClick={() => setOffset(0)}>Today</Button>
               <Button onClick={() => setOffset(offset + days)}>Later</Button>

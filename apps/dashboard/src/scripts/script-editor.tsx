@@ -21,13 +21,13 @@ export function ScriptEditor({ script }: { script?: GetScriptResponse }): ReactN
       fields.optional('parameters') ??
       (script?.parameters && '{"type":"object","additionalProperties":true}');
     const parameters = schema === undefined ? undefined : (JSON.parse(schema) as JsonObject);
-    const { name } = await saveScript({
+    const { name, version } = await saveScript({
       name: fields.text('name'),
       description: fields.text('description'),
       code: fields.exact('code'),
       parameters,
     });
-    navigate(`/scripts/${name}`);
+    navigate(`/scripts/${name}?version=${version}`);
   }
   if (role === 'viewer') return null;
   return (

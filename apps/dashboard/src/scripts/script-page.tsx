@@ -1,10 +1,11 @@
 import { Box, NativeSelect, Text } from '@mantine/core';
-import { useQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useEffect, type ReactNode } from 'react';
 import { useLocation } from 'wouter';
 import { getScript, removeScript } from '../api/generated';
 import { ActionButton } from '../parts/action-button';
 import { Loaded, Page, Section } from '../parts/page';
+import { Notice } from '../parts/status';
 import { Source } from '../parts/text';
 import { timeText } from '../parts/time';
 import { useQueryParameter } from '../parts/use-query-parameter';
@@ -19,6 +20,13 @@ export function ScriptPage({ name }: { name: string }): ReactNode {
   const query = useQuery({
     queryKey: ['scripts', name, version],
     queryFn: () => getScript({ script: version ? `${name}@${version}` : name }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  // Someone else's new version must not take the place of the one that is about to be run.
+  const loaded = query.data?.version;
+  useEffect(() => {
+    if (!version && loaded !== undefined) setVersion(String(loaded));
   });
   const isOwn = me.admin || query.data?.versions.at(-1)?.user === me.user;
   return (
@@ -47,6 +55,9 @@ export function ScriptPage({ name }: { name: string }): ReactNode {
               <Text c="dimmed" className="wrap">
                 {script.description}
               </Text>
+            )}
+            {script.version !== script.versions[0]?.version && (
+              <Notice tone="warn">This is not the latest version.</Notice>
             )}
             <RunScript script={script} />
             <Section

@@ -1,18 +1,12 @@
-import {
-  Button,
-  Modal,
-  PasswordInput,
-  SegmentedControl,
-  Stack,
-  Text,
-  useMantineColorScheme,
-} from '@mantine/core';
+import { Button, PasswordInput, SegmentedControl, Stack, Text, useMantineColorScheme } from '@mantine/core';
 import { useDisclosure } from '@mantine/hooks';
 import { IconUser } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 import { changePassword, signOut } from '../api/generated';
+import { tell } from '../api/use-action';
 import { ActionButton } from '../parts/action-button';
 import { ActionForm } from '../parts/action-form';
+import { Dialog } from '../parts/dialog';
 import { newPassword, NewPasswordFields } from './entrances';
 import { useMe } from './me';
 
@@ -31,7 +25,7 @@ export function Account(): ReactNode {
       <Button leftSection={<IconUser size={15} />} onClick={dialog.open} maw={150}>
         {user}
       </Button>
-      <Modal opened={isOpen} onClose={dialog.close} title={`${user} (${role})`} size="sm">
+      <Dialog opened={isOpen} onClose={dialog.close} title={`${user} (${role})`} size="sm">
         <Stack>
           <SegmentedControl
             aria-label="Colours"
@@ -42,6 +36,7 @@ export function Account(): ReactNode {
           <ActionButton act={() => signOut({})}>Sign out</ActionButton>
           <ActionForm
             label="Change password"
+            onDone={() => tell('Your password is changed. Sign in with it.')}
             act={(fields) =>
               changePassword({ current: fields.exact('current'), password: newPassword(fields) })
             }
@@ -53,7 +48,7 @@ export function Account(): ReactNode {
             benchgate {version}
           </Text>
         </Stack>
-      </Modal>
+      </Dialog>
     </>
   );
 }

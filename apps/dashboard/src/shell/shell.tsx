@@ -52,7 +52,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
         <Group h="100%" px="sm" gap="xs" wrap="nowrap">
           <Burger opened={isOpen} onClick={menu.toggle} hiddenFrom="sm" size="sm" aria-label="Menu" />
           <img src={logo} alt="" width={22} />
-          <Text fw={600} mr="auto">
+          <Text fw={600} mr="auto" truncate>
             benchgate
           </Text>
           {pending > 0 && (
@@ -68,7 +68,7 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
               {pending} to confirm
             </Badge>
           )}
-          <span className="wide-only">
+          <span className={link === 'lost' ? undefined : 'wide-only'}>
             <Status tone={link === 'live' ? 'good' : 'warn'}>
               {link === 'live' ? 'Live' : 'Connecting'}
             </Status>

@@ -4,9 +4,9 @@ import { callTool, getJob, type CallToolResponse } from '../api/generated';
 import { tell } from '../api/use-action';
 import { askToConfirm } from '../confirmations/ask-dialog';
 
-/** Of a browser's six connections to a host, one is the stream's, and one must stay free for Stop (P9). */
+/** A browser has six connections to a host, and Stop must find one (P9). So calls are few, and soon become jobs. */
 const CALLS_AT_ONCE = 3;
-const JOB_POLL_MS = 500;
+const JOB_POLL_MS = 250;
 
 let open = 0;
 
@@ -49,7 +49,10 @@ async function send(tool: string, body: JsonObject): Promise<CallToolResponse> {
       `${CALLS_AT_ONCE} calls from this tab are still open. Nothing was run.`,
     );
   open++;
-  const headers = { 'idempotency-key': crypto.getRandomValues(new Uint32Array(4)).join('-') };
+  const headers = {
+    prefer: 'respond-async',
+    'idempotency-key': crypto.getRandomValues(new Uint32Array(4)).join('-'),
+  };
   const answer = await callTool({ tool, body }, { headers }).finally(() => open--);
   if (answer.notice?.includes('took an automatic hold'))
     tell(`You now hold ${answer.bench ?? 'the bench'}. When the hold ends, its safe state runs.`);

@@ -1,6 +1,6 @@
 import { Button, Group, Stack, Text } from '@mantine/core';
 import { useMutation } from '@tanstack/react-query';
-import { useState, type ReactNode } from 'react';
+import { useEffect, useRef, useState, type ReactNode } from 'react';
 import { isJsonObject } from '#contracts/json';
 import type { LastCall, Tool } from '../api/types';
 import { useLab } from '../live/lab';
@@ -10,6 +10,8 @@ import { resultOfCall } from './call-tool';
 import { FieldInput, hasButtons, Switch } from './field-input';
 import { argumentsOf, fieldsOf, textOf, type Field } from './fields';
 import { ResultView } from './result-view';
+
+const SETTLED_AFTER_MS = 1000;
 
 type Draft = Map<string, string>;
 
@@ -29,9 +31,24 @@ export function ToolControl({ place, tool }: { place: string; tool: Tool }): Rea
   const call = useMutation({
     mutationFn: (texts: Draft) =>
       resultOfCall(name, { ...argumentsOf(fields, (field) => texts.get(field.name) ?? ''), bench: place }),
-    onSuccess: () => setDraft(undefined),
+    onSuccess: (_, sent) => setDraft((latest) => (latest === sent ? undefined : latest)),
   });
-  const run = (texts: Draft): void => (call.isPending ? undefined : call.mutate(texts));
+  const [unsent, setUnsent] = useState<string>();
+  const shownText = JSON.stringify([...shown]);
+  const movedAt = useRef(0);
+  useEffect(() => void (movedAt.current = performance.now()), [shownText]);
+  const run = (texts: Draft): void => {
+    const isOthers = texts === shown && !draft && shownText !== JSON.stringify([...(call.variables ?? [])]);
+    const hasJustMoved =
+      isOthers && fields.length > 0 && performance.now() - movedAt.current < SETTLED_AFTER_MS;
+    if (call.isPending) return setUnsent('NOT SENT: the last call is still running.');
+    setUnsent(
+      hasJustMoved
+        ? 'NOT SENT: another call has just changed these values. Check them, and press again.'
+        : undefined,
+    );
+    if (!hasJustMoved) call.mutate(texts);
+  };
   const withText = (field: Field, text: string): Draft => new Map(shown).set(field.name, text);
   const [only] = fields.length === 1 ? fields.filter((field) => hasButtons(field) && field.isRequired) : [];
   const result = resultOf(last, call.data);
@@ -83,6 +100,7 @@ export function ToolControl({ place, tool }: { place: string; tool: Tool }): Rea
               {draft && <Button onClick={() => setDraft(undefined)}>Discard</Button>}
             </>
           )}
+          {only && call.isPending && <Status tone="busy">Running</Status>}
           {last && (
             <Text key={last.id} size="xs" c="dimmed" className="flash" ml="auto" pb={4}>
               {last.outcome !== 'ok' && <Outcome outcome={last.outcome} />} {last.user ?? 'safe state'},{' '}
@@ -90,6 +108,7 @@ export function ToolControl({ place, tool }: { place: string; tool: Tool }): Rea
             </Text>
           )}
         </Group>
+        {unsent && <Notice tone="bad">{unsent}</Notice>}
         {call.error && <Notice tone="bad">{call.error.message}</Notice>}
         {result !== undefined && result !== null && (
           <output>

@@ -29,6 +29,8 @@ import { Confirmations } from './confirmations.js';
 export interface ToolCall extends CallControl {
   tool: string;
   args: JsonObject;
+  /** How long its caller wants to wait before it becomes a job, if that is less than usual. */
+  patienceMs?: number;
 }
 
 /** The gateway's call path: the only code that sends a call to a bench. */
@@ -87,6 +89,7 @@ export class CallPath {
         args: script?.run ?? args,
         artifacts,
         inBackground,
+        patienceMs: call.patienceMs,
       };
       const result = await this.supervisor.supervise(dispatched, call, (control) =>
         dispatch(entry, dispatched, control),

@@ -8,6 +8,7 @@ import { Benches, isDeploying, noSuchBench, type Bench } from '../links/benches.
 import { Links } from '../links/links.js';
 import { EdgeHolds } from '../reservations/edge-holds.js';
 import { ReservationBook } from '../reservations/reservation-book.js';
+import { benchIdsOf } from '../reservations/reservation.js';
 import { Timetable } from '../reservations/timetable.js';
 
 export const benchSchema = z.object({
@@ -21,6 +22,7 @@ export const benchSchema = z.object({
       kind: z.string(),
       handsOn: z.boolean().optional(),
       endsAt: z.date(),
+      benches: z.array(z.string()).optional().describe('All of them, if it is your reservation of several.'),
     })
     .optional(),
   waiting: z.number().optional().describe('How many in the queue are to have it.'),
@@ -115,7 +117,7 @@ export class BenchView {
       name,
       state: this.stateOf(bench),
       detail: quarantine ?? undefined,
-      ...this.availability(bench),
+      ...this.availability(caller, bench),
       readOnly: !this.catalog.mayOperate(caller, bench) || undefined,
       labels,
       notes: notes || undefined,
@@ -123,12 +125,20 @@ export class BenchView {
     };
   }
 
-  private availability({ id, draining, pendingStop }: Bench): Partial<ShownBench> {
+  private availability({ user }: Caller, { id, draining, pendingStop }: Bench): Partial<ShownBench> {
     const holder = this.book.holderOf(id);
     const booking = this.book.on(id).find((reservation) => reservation !== holder);
     const status = this.edges.lastStatus(id);
     return {
-      hold: holder && { ...holder, handsOn: holder.handsOn || undefined, endsAt: new Date(holder.until) },
+      hold: holder && {
+        ...holder,
+        handsOn: holder.handsOn || undefined,
+        endsAt: new Date(holder.until),
+        benches:
+          holder.userId === user.id && holder.holds.length > 1
+            ? this.benches.withIds(benchIdsOf(holder)).map(({ name }) => name)
+            : undefined,
+      },
       waiting: this.timetable.plan.waiting.get(id),
       nextBooking: booking && { user: booking.user, startsAt: new Date(booking.from) },
       makingSafe: status?.busy || undefined,

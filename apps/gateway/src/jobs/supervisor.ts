@@ -23,6 +23,7 @@ export interface DispatchedCall {
   target: CallTarget;
   /** Its caller wants the job's id at once. */
   inBackground?: boolean;
+  patienceMs?: number;
 }
 
 interface Supervised extends DispatchedCall {
@@ -60,13 +61,22 @@ export class Supervisor implements OnModuleDestroy {
 
   /** Resolves with the result of `work`, which never rejects, or with a job's id if that takes too long. */
   supervise(
-    { id, caller, target, inBackground }: DispatchedCall,
+    { id, caller, target, inBackground, patienceMs }: DispatchedCall,
     waiting: CallControl,
     work: (control: CallControl) => Promise<CallResult>,
   ): Promise<CallResult> {
     return new Promise((answer) => {
       const cancellation = new Cancellation();
-      const call: Supervised = { id, caller, target, startedAt: Date.now(), cancellation, waiting, answer };
+      const call: Supervised = {
+        id,
+        caller,
+        target,
+        patienceMs,
+        startedAt: Date.now(),
+        cancellation,
+        waiting,
+        answer,
+      };
       this.calls.set(id, call);
       if (waiting.cancellation.requested) cancellation.request();
       waiting.cancellation.onRequest = () => call.waiting && cancellation.request();
@@ -125,7 +135,9 @@ export class Supervisor implements OnModuleDestroy {
     const slowSince = now - this.config.settings.BENCHGATE_JOB_AFTER_MS;
     for (const call of this.calls.values()) {
       if (!this.isStillAllowed(call)) call.cancellation.interrupt();
-      const isDue = call.startedAt < slowSince || (this.stopping && !call.target.device);
+      const isDue =
+        call.startedAt < Math.max(slowSince, now - (call.patienceMs ?? Infinity)) ||
+        (this.stopping && !call.target.device);
       if (isDue && call.waiting && canFollowJobs(call.caller)) void this.makeJob(call);
     }
   }

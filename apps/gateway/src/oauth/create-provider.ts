@@ -158,6 +158,8 @@ function normalise(client: ClientMetadata): void {
     'token_endpoint_auth_method',
     'grant_types',
   ];
+  if ([client.token_endpoint_auth_methods_supported].flat().includes('none'))
+    client.token_endpoint_auth_method = 'none';
   for (const key of Object.keys(client)) if (!kept.includes(key)) Reflect.deleteProperty(client, key);
   client.application_type = 'native';
   if (Array.isArray(client.grant_types))

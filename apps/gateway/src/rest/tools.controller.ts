@@ -5,6 +5,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { Cancellation } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
+import { SLOW_CALL_MS } from '#contracts/link';
 import { Tools } from '../features/tools.js';
 import { sendError } from '../http/error-filter.js';
 import { HttpRefusal } from '../http/http-refusal.js';
@@ -31,9 +32,15 @@ export class ToolsController {
     @Res() reply: FastifyReply,
   ): Promise<void> {
     this.assertFirst(request);
+    const patienceMs = /\brespond-async\b/i.test(String(request.headers.prefer)) ? SLOW_CALL_MS : undefined;
     const cancellation = new Cancellation();
     reply.raw.on('close', () => cancellation.request());
-    const result = await this.tools.call(request.caller, { tool, args: bodyOf(request), cancellation });
+    const result = await this.tools.call(request.caller, {
+      tool,
+      args: bodyOf(request),
+      cancellation,
+      patienceMs,
+    });
     // Clients repeat a 429, and a script that met a limit has run in part.
     const error =
       result.error && result.output

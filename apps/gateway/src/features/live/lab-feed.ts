@@ -25,6 +25,12 @@ export class LabFeed implements Feed, Disposable {
   ) {
     const { user } = caller;
     const touch = (id: string): unknown => this.touched.add(id);
+    this.subscriptions.use(
+      events.subscribe(
+        'benchChanged',
+        (id) => view.visibleTo(caller, [id])[0]?.name === watched && watched && this.changed.add('access'),
+      ),
+    );
     for (const event of ['benchChanged', 'benchLinkChanged', 'edgeStatusChanged'] as const)
       this.subscriptions.use(events.subscribe(event, touch));
     this.subscriptions.use(
