@@ -73,7 +73,9 @@ export function createProvider(parts: ProviderParts): Provider {
     fetch: (url, options) =>
       fetch(
         url,
-        privateHosts.includes(new URL(url as string).host) ? { ...options, dispatcher: undefined } : options,
+        privateHosts.includes(new URL(new Request(url).url).host)
+          ? { ...options, dispatcher: undefined }
+          : options,
       ),
     cookies: {
       keys: [vault.derivedKey('oauth cookies').toString('hex')],

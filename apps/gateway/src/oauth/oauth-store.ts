@@ -47,7 +47,9 @@ export class OAuthStore {
         if (sort === 'Grant') await this.revoke(id);
         await table.deleteMany({ where: { key: keyOf(sort, id) } });
       },
-      revokeByGrantId: async (grantId) => void (await table.deleteMany({ where: { grantId } })),
+      revokeByGrantId: async (grantId) => {
+        await table.deleteMany({ where: { grantId } });
+      },
     };
   }
 
