@@ -140,10 +140,11 @@ function handMade(client_id: string, more = {}) {
         redirect_uri: request.redirect_uri,
         ...changes,
       }),
-    refresh: (refresh_token: string) =>
-      post('token', { grant_type: 'refresh_token', client_id, refresh_token }),
+    refresh: (refresh_token: string, changes = {}) =>
+      post('token', { grant_type: 'refresh_token', client_id, refresh_token, ...changes }),
   };
 }
+const passLeeway = () => lab.postgres.query("UPDATE oauth_records SET used_at = used_at - interval '31 s'");
 const register = async (more = {}) => post('register', { redirect_uris: [callback], ...more });
 async function signedInClient() {
   const { client_id } = await register();
@@ -216,7 +217,9 @@ it.each([
 
     await lab.rest('POST /signing-keys');
     kept.tokens = { ...issued, access_token: 'run-out' };
-    const { _meta } = await client.callTool({ name: 'probe__echo', arguments: {} });
+    const [{ _meta }] = await Promise.all(
+      [1, 2, 3].map(() => client.callTool({ name: 'probe__echo', arguments: {} })),
+    );
     expect(kept.tokens.refresh_token).not.toBe(issued.refresh_token);
     const token = (await lab.rest('GET /tokens', undefined, session)).tokens.find(({ name }) => name === sdk);
     expect((await lab.rest(`GET /audit?id=${_meta.callId}`)).entries).toMatchObject([
@@ -240,11 +243,52 @@ describe('OAuth', () => {
     expect(JSON.stringify(await lab.postgres.query('SELECT * FROM oauth_records'))).not.toContain(
       renewed.refresh_token,
     );
+    await passLeeway();
     expect((await stolen.refresh(stolen.tokens.refresh_token)).error).toBe('invalid_grant');
     await post('revoke', { client_id: leaving.client_id, token: leaving.tokens.refresh_token });
     expect([await statusWith(renewed.access_token), await statusWith(leaving.tokens.access_token)]).toEqual([
       401, 401,
     ]);
+  });
+
+  it('lets refreshes side by side succeed, and goes on from whichever is used next', async () => {
+    const { refresh, tokens } = await signedInClient();
+    const [kept, dropped] = await Promise.all([1, 2].map(() => refresh(tokens.refresh_token)));
+    await passLeeway();
+    const next = await refresh(kept.refresh_token);
+    expect(await statusWith(next.access_token)).toBe(200);
+    await passLeeway();
+    expect((await refresh(dropped.refresh_token)).error).toBe('invalid_grant');
+    expect(await statusWith(next.access_token)).toBe(401);
+  });
+
+  it('signs two clients in at once in one browser, whatever scope they ask for', async () => {
+    const scope = 'openid profile unheard-of';
+    const registered = await register({ redirect_uris: ['other://callback', callback] });
+    expect(registered).not.toHaveProperty('client_secret');
+    const [one, other] = [1, 2].map(() => handMade(registered.client_id, { scope }));
+    const first = await open(one.url, session);
+    const second = await first.context().newPage();
+    await second.goto(other.url);
+    for (const [client, page] of [
+      [one, first],
+      [other, second],
+    ] as const) {
+      const { refresh_token } = await client.redeem((await answer(page)).get('code'));
+      expect(await statusWith((await client.refresh(refresh_token, { scope })).access_token)).toBe(200);
+    }
+  });
+
+  it('P9: takes a Stop with Postgres down, and has the client keep its refresh token', async () => {
+    const { refresh, tokens } = await signedInClient();
+    await lab.postgres.stop();
+    const stop = await postMcp(lab, toolCall(1, 'stop_bench', { bench: 'lab-1' }), {
+      authorization: `Bearer ${tokens.access_token}`,
+    });
+    const refused = await refresh(tokens.refresh_token);
+    await lab.postgres.resume();
+    expect([stop.status, refused.error]).toEqual([200, 'temporarily_unavailable']);
+    await until('a refresh', async () => (await refresh(tokens.refresh_token)).access_token);
   });
 
   it.each([

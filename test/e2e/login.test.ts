@@ -9,6 +9,7 @@ import { CLIENT_CONFIGS } from '#contracts/client-configs';
 import { run } from '../support/command.ts';
 import { fileScratch } from '../support/file-scratch.ts';
 import { Lab, PASSWORD, PROBE, type TestBench } from '../support/lab.ts';
+import { toolCall } from '../support/mcp-clients.ts';
 import { until } from '../support/scratch.ts';
 
 const scratch = fileScratch();
@@ -56,6 +57,36 @@ it("prints each client's configuration with a working token of its own, and how 
     mcpServers: { lab: { url: `${lab.url}/mcp` } },
   });
   expect((await run(['connect', 'emacs'], env)).stderr).toMatch(/one of these clients: claude-code/);
+});
+
+it('says which token a new login leaves working, and needs none to connect by OAuth', async () => {
+  const fresh = { XDG_CONFIG_HOME: scratch.folder() };
+  const login = (...flags: string[]) =>
+    run(['login', lab.url, '--fingerprint', fingerprint, ...flags], fresh, PASSWORD);
+  expect((await login('--admin')).stderr).toMatch(/--admin goes with --password/);
+  await login('--password', 'owner');
+  const [, earlier] = /token revoke (\S+)"/.exec((await login('--password', 'owner')).stderr);
+  expect((await run(['token', 'revoke', earlier], fresh)).code).toBe(0);
+  const stranger = {
+    XDG_CONFIG_HOME: scratch.folder(),
+    BENCHGATE_URL: lab.url,
+    NODE_EXTRA_CA_CERTS: (await lab.gateway.ready()).caFile,
+  };
+  expect((await run(['connect', 'vscode', '--oauth'], stranger)).stdout).toContain(`${lab.url}/mcp`);
+});
+
+it("the bridge answers what was piped in before it exits, and passes on the gateway's refusal", async () => {
+  const piped = `${JSON.stringify(toolCall(7, 'probe__mark', { n: 1, ms: 200 }))}\n`;
+  expect(JSON.parse((await run(['stdio'], env, piped)).stdout)).toMatchObject({
+    id: 7,
+    result: { content: [{}] },
+  });
+  expect(
+    JSON.parse((await run(['stdio'], { ...env, BENCHGATE_TOKEN: 'bg_unknown' }, piped)).stdout),
+  ).toMatchObject({
+    id: 7,
+    error: { message: expect.stringMatching(/^unauthenticated: This gateway does not know/) },
+  });
 });
 
 it.each([

@@ -119,7 +119,7 @@ CREATE TABLE oauth_records (
   key text PRIMARY KEY,
   sealed text NOT NULL,
   grant_id text,
-  consumed boolean NOT NULL DEFAULT false,
+  used_at timestamptz(3),
   expires_at timestamptz(3) NOT NULL
 );
 CREATE INDEX ON oauth_records (grant_id);

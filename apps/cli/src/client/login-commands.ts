@@ -51,14 +51,16 @@ export function addLoginCommands(program: Command): void {
 }
 
 async function logOut(): Promise<{ url: string }> {
-  const { url, token } = storedLogin() ?? {};
+  const { url, token, tokenId } = storedLogin() ?? {};
   if (url === undefined) throw new BenchgateError('not_found', 'You are not logged in.');
   process.env.BENCHGATE_URL = url;
   try {
-    const { tokenId } = await api<{ tokenId: string }>('GET', '/me', {}, { token });
-    await api('DELETE', `/tokens/${tokenId}`, {}, { token });
+    await api('DELETE', `/tokens/${String(tokenId)}`, {}, { token });
   } catch (error) {
     if (!(error instanceof BenchgateError) || error.code !== 'unauthenticated') throw error;
+    tell(
+      `Token ${String(tokenId)} is forgotten here, but this did not revoke it. The gateway said: ${error.message}`,
+    );
   }
   forgetLogin();
   return { url };

@@ -7,14 +7,13 @@ export interface Login {
   /** An origin. */
   url: string;
   token: string;
+  tokenId?: string;
   /** The gateway's own CA, in PEM. */
   ca?: string;
 }
 
 const FOLDER = envPaths('benchgate', { suffix: '' }).config;
 export const LOGIN_FILE = join(FOLDER, 'login.json');
-/** The same CA, for other programs. */
-export const CA_FILE = join(FOLDER, 'ca.pem');
 
 let current: Login | null | undefined;
 
@@ -41,7 +40,12 @@ export function storeLogin(login: Login): void {
   const draft = `${LOGIN_FILE}.${process.pid}`;
   writeFileSync(draft, JSON.stringify(login, null, 2), { mode: 0o600 });
   renameSync(draft, LOGIN_FILE);
-  if (login.ca) writeFileSync(CA_FILE, login.ca);
+  if (login.ca) writeFileSync(caFileOf(login), login.ca);
+}
+
+/** The same CA, for other programs. Each gateway has its own file, since their configurations name it. */
+export function caFileOf({ url }: Login): string {
+  return join(FOLDER, `${new URL(url).host.replace(/[^\w.-]/g, '_')}-ca.pem`);
 }
 
 export function forgetLogin(): void {

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import { toBenchgateError, type BenchgateError } from '#contracts/errors';
 import { MCP_SCOPE, RESOURCE_METADATA_PATH } from '#contracts/oauth';
 import { Addresses } from '../addresses.js';
 import { RateLimits } from '../identity/rate-limits.js';
@@ -33,7 +34,7 @@ export class OAuthRoutes {
       scope.removeAllContentTypeParsers();
       scope.addContentTypeParser('*', (_request, _body, parsed) => parsed(null));
       const handler = (request: FastifyRequest, reply: FastifyReply): Promise<void> =>
-        this.pass(request, reply);
+        this.pass(request, reply).catch((error: unknown) => refuse(reply, toBenchgateError(error)));
       scope.route({ ...PUBLIC, method: ['GET', 'POST'], url: '/oauth/*', handler });
       for (const name of ['oauth-authorization-server', 'openid-configuration'])
         scope.get(`/.well-known/${name}`, PUBLIC, handler);
@@ -61,4 +62,11 @@ export class OAuthRoutes {
     });
     await provider.callback()(raw, reply.hijack().raw);
   }
+}
+
+/** In OAuth's own words, so that a client keeps its refresh token and tries again. */
+function refuse(reply: FastifyReply, { code, message }: BenchgateError): void {
+  void reply
+    .status(code === 'limit_exceeded' ? 429 : 503)
+    .send({ error: 'temporarily_unavailable', error_description: message });
 }

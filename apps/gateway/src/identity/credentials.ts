@@ -100,10 +100,15 @@ export class Credentials {
   }
 
   private async lookHarder(secret: string, hash: string): Promise<Credential> {
+    // From memory first, so that a Stop gets through with the database away (P9).
+    const known = await this.fromJwt(secret, hash).catch(() => undefined);
+    if (known) return known;
     // Another replica may have made the token, or the key that signed it, a moment ago.
     await this.mirror.catchUp();
-    const token = this.byHash.get(hash);
-    if (token) return token;
+    return this.byHash.get(hash) ?? this.fromJwt(secret, hash);
+  }
+
+  private async fromJwt(secret: string, hash: string): Promise<Credential> {
     if (!secret.includes('.')) throw refused('This gateway does not know the token.');
     const { token_id, tools, benches, exp } = await this.exchanged.verify(secret).catch((error: unknown) => {
       throw refused(`The JWT is not valid here (${messageOf(error)}).`);

@@ -67,7 +67,7 @@ export class Consents {
     grant.jti = token.id;
     grant.addOIDCScope(`openid offline_access ${MCP_SCOPE}`);
     for (const resource of [interaction.params.resource].flat())
-      grant.addResourceScope(String(resource), MCP_SCOPE);
+      grant.addResourceScope(String(resource), String(interaction.params.scope));
     const result = { login: { accountId }, consent: { grantId: await grant.save() } };
     return { next: await finish(interaction, result), tokenId: token.id };
   }

@@ -79,10 +79,14 @@ export function createProvider(parts: ProviderParts): Provider {
       ),
     cookies: {
       keys: [vault.derivedKey('oauth cookies').toString('hex')],
-      names: { interaction: CONSENT_COOKIE, resume: 'benchgate_consent_return', session: 'benchgate_oauth' },
-      short: { httpOnly: true, sameSite: 'lax', path: '/' },
+      names: {
+        interaction: 'benchgate_consent_page',
+        resume: 'benchgate_consent_return',
+        session: 'benchgate_oauth',
+      },
+      short: { httpOnly: true, sameSite: 'lax' },
     },
-    interactions: { policy: [askEveryTime()], url: (_, { uid }) => `/consent/${uid}` },
+    interactions: { policy: [askEveryTime()], url: (context, { uid }) => consentPage(context, uid) },
     findAccount: (_, accountId, source) => {
       const caller = source?.grantId === undefined ? undefined : credentials.callerWithToken(source.grantId);
       return source && !(caller && credentials.ifStillWorking(caller))
@@ -130,15 +134,16 @@ function featuresOf(addresses: Addresses): Configuration['features'] {
       enabled: true,
       defaultResource: () => addresses.mcpUrl,
       useGrantedResource: () => true,
-      getResourceServerInfo: (_, resource) => {
+      getResourceServerInfo: ({ oidc }, resource) => {
         const { hostname, port, pathname } = new URL(resource);
         const isOurs =
           addresses.hostnames.includes(hostname) &&
           port === new URL(addresses.url).port &&
           /^\/(mcp\/?)?$/.test(pathname);
         if (!isOurs) throw new errors.InvalidTarget(`the resource must be ${addresses.mcpUrl}`);
+        // Scopes mean nothing here, and a client that is refused one may ask for it again at each refresh.
         return {
-          scope: MCP_SCOPE,
+          scope: [MCP_SCOPE, oidc.params?.scope].filter((scope) => typeof scope === 'string').join(' '),
           audience: addresses.mcpUrl,
           accessTokenFormat: 'jwt',
           jwt: { sign: { alg: GRANT.algorithm } },
@@ -163,14 +168,31 @@ function normalise(client: ClientMetadata): void {
   if ([client.token_endpoint_auth_methods_supported].flat().includes('none'))
     client.token_endpoint_auth_method = 'none';
   for (const key of Object.keys(client)) if (!kept.includes(key)) Reflect.deleteProperty(client, key);
+  if ((client.token_endpoint_auth_method ?? 'none') === 'none') {
+    delete client.client_secret;
+    delete client.client_secret_expires_at;
+  }
   client.application_type = 'native';
   if (Array.isArray(client.grant_types))
     client.grant_types = GRANT_TYPES.filter((type) => client.grant_types?.includes(type));
-  const addresses: unknown[] = [client.redirect_uris ?? []].flat();
-  if (!addresses.every((address) => REDIRECT_SCHEMES.includes(URL.parse(String(address))?.protocol ?? '')))
+  client.redirect_uris = [client.redirect_uris ?? []]
+    .flat()
+    .filter((address) => REDIRECT_SCHEMES.includes(URL.parse(address)?.protocol ?? ''));
+  if (client.redirect_uris.length === 0)
     throw new errors.InvalidClientMetadata(
-      `redirect_uris must each start with one of ${REDIRECT_SCHEMES.join(' ')}`,
+      `redirect_uris must have one that starts with ${REDIRECT_SCHEMES.join(' ')}`,
     );
+}
+
+/** Each request has a cookie of its own, since one browser may be signing several clients in. */
+function consentPage({ cookies }: KoaContextWithOIDC, id: string): string {
+  const options = {
+    path: `/api/v1/consents/${id}`,
+    sameSite: 'lax',
+    maxAge: CONSENT_SECONDS * 1000,
+  } as const;
+  cookies.set(CONSENT_COOKIE, id, options);
+  return `/consent/${id}`;
 }
 
 function askEveryTime(): interactionPolicy.Prompt {
@@ -181,7 +203,7 @@ function askEveryTime(): interactionPolicy.Prompt {
   );
 }
 
-/** A refresh token that rotates would be used twice by commands that run side by side. */
+/** An ordinary token, which also works for REST and spares each command a refresh. */
 async function giveCliItsToken(context: KoaContextWithOIDC, store: OAuthStore): Promise<void> {
   if (
     context.path !== '/oauth/token' ||

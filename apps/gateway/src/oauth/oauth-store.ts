@@ -12,6 +12,9 @@ import { Vault } from '../storage/vault.js';
 const UNUSED_CLIENT_MS = DAY_MS;
 const USED_CLIENT_MS = 400 * DAY_MS;
 
+/** Calls made side by side each refresh when the access token runs out, which is no theft. */
+const REFRESH_LEEWAY_MS = 30_000;
+
 const nothing = (): Promise<undefined> => Promise.resolve(undefined);
 
 /** The authorization server's records, sealed in Postgres. A grant has the id of the token that it stands for. */
@@ -24,7 +27,7 @@ export class OAuthStore {
     private readonly audit: AuditLog,
   ) {}
 
-  /** `alreadyUsed` is the error for the loser of a race to use a code or a refresh token. */
+  /** `alreadyUsed` is the error for the loser of a race to use a code. */
   adapter(sort: string, alreadyUsed: () => Error): Adapter {
     const table = this.database.prisma.oauthRecord;
     return {
@@ -37,11 +40,11 @@ export class OAuthStore {
       findByUid: nothing,
       findByUserCode: nothing,
       consume: async (id) => {
-        const { count } = await table.updateMany({
-          where: { key: keyOf(sort, id), consumed: false },
-          data: { consumed: true },
-        });
-        if (count === 0) throw alreadyUsed();
+        // With its siblings, so that a connection goes on from one refresh token only.
+        const count = await this.database.prisma.$executeRaw`
+          UPDATE oauth_records SET used_at = ${new Date()} WHERE used_at IS NULL
+          AND grant_id = (SELECT grant_id FROM oauth_records WHERE key = ${keyOf(sort, id)} AND used_at IS NULL)`;
+        if (count === 0 && sort !== 'RefreshToken') throw alreadyUsed();
       },
       destroy: async (id) => {
         if (sort === 'Grant') await this.revoke(id);
@@ -70,9 +73,10 @@ export class OAuthStore {
       where: { key: keyOf(sort, id), expiresAt: { gt: new Date() } },
     });
     if (!row) return undefined;
+    const leeway = sort === 'RefreshToken' ? REFRESH_LEEWAY_MS : 0;
     return {
       ...(JSON.parse(await this.vault.unseal(row.sealed)) as AdapterPayload),
-      consumed: row.consumed || undefined,
+      consumed: (row.usedAt !== null && row.usedAt.getTime() + leeway <= Date.now()) || undefined,
     };
   }
 

@@ -2,12 +2,12 @@ import { hostname } from 'node:os';
 import { resolve } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { CLIENT_CONFIGS } from '#contracts/client-configs';
-import { BenchgateError, messageOf } from '#contracts/errors';
+import { BenchgateError, messageOf, toBenchgateError } from '#contracts/errors';
 import { packagePath } from '#contracts/package-path';
 import { VERSION } from '#contracts/version';
-import { api, apiUrl, isSignedIn, loginHere, ownToken } from '../api.js';
+import { api, apiUrl, loginHere } from '../api.js';
 import { tell } from '../output.js';
-import { CA_FILE } from '../stored-login.js';
+import { caFileOf } from '../stored-login.js';
 import { gatewayTransport } from './stdio-bridge.js';
 
 export interface Connected {
@@ -27,21 +27,19 @@ export async function connectClient(name: string, { oauth, ...scope }: { oauth?:
     );
   if (oauth && Object.keys(scope).length > 0)
     throw new BenchgateError('invalid_arguments', 'With --oauth, you narrow the access in the browser.');
-  const { caFingerprint } = await api<{ caFingerprint?: string }>('GET', '/me');
+  const caFile = await caFileToTrust({ anonymous: oauth });
   const request = { name: `${config.label} on ${hostname()}`.slice(0, 100), ...scope };
   const made = oauth
     ? undefined
     : await api<{ id: string; token: string; expiresAt: string }>('POST', '/tokens', request);
-  const tools = made || !isSignedIn() ? await countTools(made?.token ?? ownToken()) : undefined;
-  const caFile =
-    caFingerprint && (loginHere()?.ca ? CA_FILE : resolve(process.env.NODE_EXTRA_CA_CERTS ?? 'ca.pem'));
+  const tools = made && (await countTools(made.token));
   const bridge = { command: process.execPath, args: [packagePath('dist/apps/cli/src/main.js'), 'stdio'] };
   if (tools !== undefined) tell(`The connection works: the gateway lists ${tools} tools.`);
   if (made)
     tell(`The token below lasts until ${made.expiresAt}. "benchgate token revoke ${made.id}" ends it.`);
   if (caFile)
     tell(
-      `The gateway signs its own certificate. Start the client with NODE_EXTRA_CA_CERTS=${caFile}, or add that file to your system's trusted certificates. Do not turn TLS checks off.`,
+      `The gateway signs its own certificate. Start the client with NODE_EXTRA_CA_CERTS=${caFile}. Do not turn TLS checks off. Trusting that file system-wide would let the gateway vouch for any site.`,
     );
   tell(config.where);
   const configuration = config.text({
@@ -51,6 +49,19 @@ export async function connectClient(name: string, { oauth, ...scope }: { oauth?:
     bridge,
   });
   return { configuration, tokenId: made?.id, tools };
+}
+
+async function caFileToTrust({ anonymous }: { anonymous?: true }): Promise<string | undefined> {
+  const given = process.env.NODE_EXTRA_CA_CERTS;
+  const { caFingerprint } = await api<{ caFingerprint?: string }>('GET', '/me', {}, { anonymous }).catch(
+    (error: unknown) => {
+      // Asking for a sign-in shows that a gateway is there.
+      if (anonymous && toBenchgateError(error).code === 'unauthenticated') return { caFingerprint: given };
+      throw error;
+    },
+  );
+  const login = loginHere();
+  return login?.ca ? caFileOf(login) : caFingerprint && resolve(given ?? 'ca.pem');
 }
 
 async function countTools(token: string): Promise<number> {

@@ -1,8 +1,9 @@
 import { hostname } from 'node:os';
 import { BenchgateError } from '#contracts/errors';
-import { api, gatewayUrl, loginHere, signedIn } from '../api.js';
+import { api, gatewayUrl, signedIn } from '../api.js';
+import { tell } from '../output.js';
 import { askPassword } from '../prompts.js';
-import { storeLogin, useLogin } from '../stored-login.js';
+import { storedLogin, storeLogin, useLogin } from '../stored-login.js';
 import { tokenFromBrowser } from './browser-login.js';
 import { caToTrust } from './trust-gateway.js';
 
@@ -25,14 +26,24 @@ export async function logIn(
       'invalid_arguments',
       `"${address}" is no address such as https://lab.example.com:3737.`,
     );
+  if (flags.admin && flags.password === undefined)
+    throw new BenchgateError(
+      'invalid_arguments',
+      '--admin goes with --password. In the browser, tick "Admin scope".',
+    );
   process.env.BENCHGATE_URL = url;
   // A file that is damaged is what logging in again mends.
-  const before = await Promise.try(loginHere).catch(() => undefined);
-  const ca = await caToTrust(url, flags.fingerprint, before?.ca);
+  const before = await Promise.try(storedLogin).catch(() => undefined);
+  const ca = await caToTrust(url, flags.fingerprint, before?.url === url ? before.ca : undefined);
   useLogin({ url, ca, token: '' });
   const token = await obtainToken(url, flags);
-  const { user } = await api<{ user: string }>('GET', '/me', {}, { token });
-  storeLogin({ url, ca, token });
+  const { user, tokenId } = await api<{ user: string; tokenId: string }>('GET', '/me', {}, { token });
+  storeLogin({ url, ca, token, tokenId });
+  // Revoking it would also disconnect the clients that it has connected.
+  if (before?.tokenId && before.tokenId !== tokenId)
+    tell(
+      `Your earlier token at ${before.url} was not revoked. "benchgate token revoke ${before.tokenId}" ends it, and those that it made.`,
+    );
   return { url, user };
 }
 

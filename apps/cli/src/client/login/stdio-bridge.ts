@@ -1,9 +1,11 @@
 import { once } from 'node:events';
 import {
   isJSONRPCNotification,
+  SdkHttpError,
   isJSONRPCRequest,
   isJSONRPCResultResponse,
   StreamableHTTPClientTransport,
+  type JSONRPCErrorResponse,
   type JSONRPCMessage,
   type JSONRPCRequest,
   type RequestId,
@@ -36,13 +38,21 @@ export async function bridgeStdio(): Promise<void> {
   const gateway = gatewayTransport(ownToken());
   const open = new Map<RequestId, { request: JSONRPCRequest; abort: AbortController }>();
 
+  let isLeaving = false;
+
+  /** A pipe closes at once, and its calls still want their answers. */
+  function exitIfDone(): void {
+    if (isLeaving && [...open.values()].every(({ request }) => request.method === 'subscriptions/listen'))
+      process.exit();
+  }
+
   function toClient(message: JSONRPCMessage): void {
     const id = 'method' in message ? undefined : message.id;
     const asked = id === undefined ? undefined : open.get(id);
     if (asked?.request.method === 'initialize' && isJSONRPCResultResponse(message))
       gateway.setProtocolVersion(String(message.result.protocolVersion));
     if (id !== undefined) open.delete(id);
-    void local.send(message);
+    void local.send(message).then(exitIfDone);
   }
 
   function toGateway(message: JSONRPCMessage): void {
@@ -76,10 +86,13 @@ export async function bridgeStdio(): Promise<void> {
   await gateway.start();
   await local.start();
   await once(process.stdin, 'close');
-  process.exit();
+  isLeaving = true;
+  exitIfDone();
 }
 
 function failureOf({ id, method }: JSONRPCRequest, thrown: unknown): JSONRPCMessage {
+  const refusal = refusalIn(thrown);
+  if (refusal) return { jsonrpc: '2.0', id, error: refusal };
   const cause = thrown instanceof Error ? (thrown.cause ?? thrown) : thrown;
   const { code, status = 500 } = Object(cause) as { code?: unknown; status?: number };
   const wasNotRun =
@@ -90,4 +103,15 @@ function failureOf({ id, method }: JSONRPCRequest, thrown: unknown): JSONRPCMess
       ? `unavailable: ${text} Nothing was run.`
       : `outcome_unknown: ${text} The call may or may not have run: see get_history before you repeat it.`;
   return { jsonrpc: '2.0', id, error: { code: BRIDGE_FAILED, message } };
+}
+
+/** What the gateway itself said with an HTTP error. It has no id, since it did not read the request. */
+function refusalIn(thrown: unknown): { code: number; message: string } | undefined {
+  if (!(thrown instanceof SdkHttpError)) return undefined;
+  try {
+    const { jsonrpc, error } = JSON.parse(String(thrown.data.text)) as Partial<JSONRPCErrorResponse>;
+    return jsonrpc ? error : undefined;
+  } catch {
+    return undefined;
+  }
 }
