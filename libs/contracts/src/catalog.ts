@@ -36,16 +36,7 @@ export interface PublishedDevice extends DeviceDescriptor {
   deployment?: DeploymentStatus;
 }
 
-const deviceSchema: z.ZodType<PublishedDevice> = z.object({
-  deny: patternsSchema,
-  name: nameSchema,
-  kind: z.string(),
-  serial: z.string(),
-  simulated: z.boolean(),
-  state: z.enum(DEVICE_STATES),
-  detail: z.string(),
-  permissions: z.object({ bindings: z.boolean(), script: z.boolean() }),
-  tools: z
+export const toolsSchema = z
     .array(
       z.object({
         name: z.string(),
@@ -56,7 +47,18 @@ const deviceSchema: z.ZodType<PublishedDevice> = z.object({
         timeoutMs: z.number().positive().max(LIMITS.maxToolTimeoutMs),
       }),
     )
-    .max(LIMITS.toolsPerDevice),
+    .max(LIMITS.toolsPerDevice);
+
+const deviceSchema: z.ZodType<PublishedDevice> = z.object({
+  deny: patternsSchema,
+  name: nameSchema,
+  kind: z.string(),
+  serial: z.string(),
+  simulated: z.boolean(),
+  state: z.enum(DEVICE_STATES),
+  detail: z.string(),
+  permissions: z.object({ bindings: z.boolean(), script: z.boolean() }),
+  tools: toolsSchema,
   safeState: toolStepsSchema.optional(),
   version: z.string().optional(),
   page: sha256Schema.optional(),

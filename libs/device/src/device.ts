@@ -1,3 +1,4 @@
+import type { CallOutput } from '#contracts/call-output';
 import type { CallControl } from '#contracts/cancellation';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { DeviceDescriptor } from '#contracts/tools';
@@ -20,6 +21,8 @@ export interface DeviceHost {
 
 export interface DeviceCallControl extends CallControl {
   artifacts: ArtifactPort;
+  /** For the device to fill in. Absent where only the value is wanted, as in a script. */
+  output?: CallOutput;
 }
 
 /**
@@ -29,6 +32,9 @@ export interface DeviceCallControl extends CallControl {
 export interface Device {
   /** The same object until the next `changed`. */
   readonly descriptor: DeviceDescriptor;
+
+  /** Its tools are unknown until it has started, so its safe state cannot be checked before. */
+  readonly learnsItsTools?: boolean;
 
   /** The HTML that `descriptor.page` is the hash of. */
   readonly page?: string;

@@ -1,4 +1,5 @@
 import type { PublishedDevice } from '#contracts/catalog';
+import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import { RISKS, type DeviceDescriptor, type Risk, type ToolDescriptor } from '#contracts/tools';
 import { matchesTool } from './tool-names.js';
 
@@ -14,8 +15,10 @@ export function revocation(
   adminDeny: readonly string[] = [],
 ): string | undefined {
   if (!device.permissions.bindings) return "the app's manifest does not permit direct calls";
+  // A relayed app's own way to run scripts goes with benchgate's.
+  const needed = tool === RUN_JAVASCRIPT ? PERMISSIONS : ['bindings'];
   const revokes = (entry: string): boolean =>
-    isPermission(entry) ? entry.toLowerCase() === 'bindings' : matchesTool(entry, device.kind, tool);
+    isPermission(entry) ? needed.includes(entry.toLowerCase()) : matchesTool(entry, device.kind, tool);
   return denial(device, adminDeny, revokes);
 }
 

@@ -62,7 +62,7 @@ function rulesOf(root: JsonObject): Rule[] {
       throw new Error('$dynamicRef and $recursiveRef are not supported; use $ref');
     if (typeof $ref === 'string') references.set(rule, $ref);
     const lists = [schema.allOf, schema.anyOf, schema.oneOf, schema.dependentSchemas, schema.dependencies];
-    const target = typeof $ref === 'string' ? follow(root, $ref) : undefined;
+    const target = typeof $ref === 'string' ? followReference(root, $ref) : undefined;
     rule.toSameValue = ruleOf([target, not, condition, then, otherwise, ...lists.flatMap(members)]);
     rule.toProperty = [
       [...members(schema.properties), schema.additionalProperties, schema.unevaluatedProperties],
@@ -92,7 +92,8 @@ function inOrder(rules: Iterable<Rule>, references: Map<Rule, string>): Rule[] {
   return [...done];
 }
 
-function follow(root: JsonObject, reference: string): unknown {
+/** Throws for a `$ref` that is no path within the schema. */
+export function followReference(root: JsonObject, reference: string): unknown {
   if (!/^#(\/|$)/.test(reference))
     throw new Error(`the $ref "${reference}" must be a path within the schema, such as "#/$defs/name"`);
   let target: unknown = root;

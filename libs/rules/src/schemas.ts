@@ -47,6 +47,16 @@ export function validatorFor(schema: JsonObject): Validator {
   return validator;
 }
 
+/** Look-around and back-references cannot be matched in linear time. */
+export function isUsablePattern(pattern: string): boolean {
+  try {
+    linearRegExp(pattern);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export function assertValidArguments(schema: JsonObject, args: JsonObject): void {
   const problem = validatorFor(schema)(args);
   if (problem) throw new BenchgateError('invalid_arguments', `${problem}. Correct it and call again.`);

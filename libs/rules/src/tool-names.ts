@@ -27,7 +27,8 @@ export function matchesTool(pattern: string, kind: string, tool: string): boolea
   return [tool, `${kind}__${tool}`, publicToolName(kind, tool)].some((name) => matchesPattern(pattern, name));
 }
 
-function respell(name: string): string {
+/** In lower snake case. */
+export function respell(name: string): string {
   return name
     .replace(/([a-z0-9])([A-Z])/g, '$1_$2')
     .toLowerCase()

@@ -6,10 +6,12 @@ import { labelsSchema, nameSchema, patternsSchema } from '#contracts/names';
 import { packagePath } from '#contracts/package-path';
 import { safeStepsSchema, toolStepsSchema } from '#contracts/safe-state';
 import { RISKS } from '#contracts/tools';
+import { relaySchema } from '#relay/relay-config';
 import { readYamlFile } from '#rules/yaml-file';
 
 const BUILT_IN_APP = 'frontpanel';
 const BUILT_IN_FOLDER = packagePath('examples/apps', BUILT_IN_APP);
+const APP_KEYS = ['serial', 'simulate', 'simulationLog', 'allowDeploy', 'memoryMb'] as const;
 
 /** A key with nothing after it, as when every line below it is commented out, counts as absent. */
 const orElse = <T extends z.ZodType>(schema: T, absent: z.output<T>): z.ZodType<z.output<T>> =>
@@ -33,7 +35,8 @@ function benchSchema(folder: string) {
   const device = z
     .strictObject({
       name: nameSchema,
-      app,
+      app: app.optional(),
+      mcp: relaySchema(path).optional(),
       allowDeploy: z.boolean().default(false),
       memoryMb: z.int().min(128).optional(),
       serial: z.string().trim().min(1).optional(),
@@ -43,8 +46,15 @@ function benchSchema(folder: string) {
       deny: orElse(patternsSchema, []),
       risk: orElse(z.record(z.string().trim(), z.string().toLowerCase().pipe(z.enum(RISKS))), {}),
     })
-    .refine(({ serial, simulate }) => simulate || serial !== undefined, {
-      error: 'give the board\'s "serial", or "simulate: true"',
+    .superRefine((entry, context) => {
+      const refuse = (message: string, ...where: string[]): void =>
+        context.addIssue({ code: 'custom', path: where, message });
+      if ((entry.app === undefined) === (entry.mcp === undefined)) refuse('give either "app" or "mcp"');
+      else if (entry.app === undefined)
+        for (const key of APP_KEYS.filter((candidate) => entry[candidate]))
+          refuse('this goes with "app", not with "mcp"', key);
+      else if (!entry.simulate && entry.serial === undefined)
+        refuse('give the board\'s "serial", or "simulate: true"');
     });
 
   return z

@@ -28,6 +28,9 @@ export class BenchDevice {
   private deployment?: DeploymentStatus;
   private host?: DeviceHost;
   private replacements = 0;
+  /** Checked against each list of tools that the device learns. */
+  private uncheckedSteps: ToolStep[] = [];
+  private safeStateMistake?: string;
   private tools?: Map<string, ToolDescriptor>;
   private readiness = Promise.withResolvers<boolean>();
 
@@ -46,7 +49,12 @@ export class BenchDevice {
       revocation(this.descriptor, name, this.adminDeny) ??
       (inScript ? scriptRevocation(this.descriptor, this.adminDeny) : undefined);
     if (revoked) throw new BenchgateError('forbidden', `The bench refused ${name}: ${revoked}.`);
-    return this.tool(name);
+    const tool = this.tool(name);
+    if (!this.safeStateMistake || tool.risk === 'read-only') return tool;
+    throw new BenchgateError(
+      'device_unavailable',
+      `Nothing was run, because ${this.name} could not be made safe afterwards: ${this.safeStateMistake}`,
+    );
   }
 
   riskOf(name: string): Risk | undefined {
@@ -65,14 +73,13 @@ export class BenchDevice {
   }
 
   /** A mistake in a safe state should show now, and not when the safe state is needed. */
-  checkSafeStep({ tool: name, args }: ToolStep): void {
-    const tool = this.descriptor.tools.find((candidate) => candidate.name === name);
-    const problem = tool ? validatorFor(tool.inputSchema)(args) : 'it has no such tool';
-    if (problem)
-      throw new BenchgateError(
-        'invalid_config',
-        `safeState cannot call ${name} on ${this.name}: ${problem}.`,
-      );
+  checkSafeSteps(steps: ToolStep[]): void {
+    if (this.driver.learnsItsTools) {
+      this.uncheckedSteps = steps;
+      return;
+    }
+    const mistake = mistakeIn(steps, this.descriptor);
+    if (mistake) throw new BenchgateError('invalid_config', mistake);
   }
 
   start(host: DeviceHost): Promise<void> {
@@ -120,11 +127,22 @@ export class BenchDevice {
     this.descriptor = { ...narrow(this.driver.descriptor, this.config), deployment: this.deployment };
     this.tools = undefined;
     if (this.descriptor.state === 'ready') {
+      this.safeStateMistake = mistakeIn(this.uncheckedSteps, this.descriptor);
+      this.descriptor.detail = `${this.safeStateMistake ?? ''} ${this.descriptor.detail}`.trim();
       this.readiness.resolve(true);
       this.readiness = Promise.withResolvers();
     }
     this.host?.changed();
   }
+}
+
+function mistakeIn(steps: ToolStep[], device: DeviceDescriptor): string | undefined {
+  for (const { tool: name, args } of steps) {
+    const tool = device.tools.find((candidate) => candidate.name === name);
+    const problem = tool ? validatorFor(tool.inputSchema)(args) : 'it has no such tool';
+    if (problem) return `safeState cannot call ${name} on ${device.name}: ${problem}.`;
+  }
+  return undefined;
 }
 
 function narrow(declared: DeviceDescriptor, { deny, risk, safeState }: DeviceConfig): PublishedDevice {

@@ -5,7 +5,7 @@ import { BenchgateError } from '#contracts/errors';
 import type { Logger } from '#contracts/log';
 import { stepsOn, type SafeStep } from '#contracts/safe-state';
 import type { Device, DeviceHost } from '#device/device';
-import type { BenchConfig } from '../config/bench-file.js';
+import type { BenchConfig, DeviceConfig } from '../config/bench-file.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
 import { BenchDevice } from './bench-device.js';
 import { createDevice } from './create-device.js';
@@ -42,7 +42,7 @@ export class Bench extends EventEmitter<{
   }
 
   /** Checks another package for a device as `load` would, and starts nothing. */
-  async driverFor({ config, descriptor }: BenchDevice, app: string): Promise<Device> {
+  async driverFor({ config, descriptor }: BenchDevice, app: DeviceConfig['app']): Promise<Device> {
     const driver = await createDevice(this.name, { ...config, app }, this.log);
     const { kind } = driver.descriptor;
     if (kind !== descriptor.kind)
@@ -56,7 +56,7 @@ export class Bench extends EventEmitter<{
 
   private checkSafeState(device: BenchDevice): void {
     const ofBench = stepsOn(device.name, this.safeState);
-    for (const step of [...ofBench, ...(device.descriptor.safeState ?? [])]) device.checkSafeStep(step);
+    device.checkSafeSteps([...ofBench, ...(device.descriptor.safeState ?? [])]);
   }
 
   get name(): string {

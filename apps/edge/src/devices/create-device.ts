@@ -2,10 +2,14 @@ import { hash } from 'node:crypto';
 import type { Logger } from '#contracts/log';
 import type { Device } from '#device/device';
 import { createAppDevice } from '#frontpanel/app-device';
+import { createRelayDevice } from '#relay/relay-device';
 import type { DeviceConfig } from '../config/bench-file.js';
 
 /** The one place that knows the sorts of device. */
 export function createDevice(benchName: string, config: DeviceConfig, log: Logger): Promise<Device> {
+  const logLine = (line: string): void => log.info({ device: config.name }, line);
+  if (config.mcp) return createRelayDevice(config.name, config.mcp, logLine);
+  if (config.app === undefined) throw new Error(`${config.name} is no known sort of device.`);
   return createAppDevice({
     name: config.name,
     packagePath: config.app,
@@ -15,7 +19,7 @@ export function createDevice(benchName: string, config: DeviceConfig, log: Logge
       logFile: config.simulationLog,
     },
     memoryMb: config.memoryMb,
-    log: (line) => log.info({ device: config.name }, line),
+    log: logLine,
   });
 }
 

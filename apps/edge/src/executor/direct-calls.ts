@@ -1,10 +1,11 @@
 import { EventEmitter } from 'node:events';
+import type { CallOutput } from '#contracts/call-output';
 import { Cancellation, type CallControl } from '#contracts/cancellation';
 import { toBenchgateError } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { Call, CallProgress } from '#contracts/link';
 import type { Logger } from '#contracts/log';
-import type { ScriptOutput, ScriptRun } from '#contracts/script-run';
+import type { ScriptRun } from '#contracts/script-run';
 import type { GatewayClock } from '../link/gateway-clock.js';
 import type { Scripts } from '../scripts/scripts.js';
 import type { Journal } from '../state/journal.js';
@@ -53,12 +54,13 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
     }
     const cancellation = new Cancellation();
     const receivedAt = performance.now();
-    const output: ScriptOutput | undefined = device ? undefined : {};
+    const output: CallOutput = {};
     const finish = (code: string, text: string): void => {
       open.delete(callId);
       const durationMs = performance.now() - receivedAt;
+      const hasOutput = !device || Object.keys(output).length > 0;
       journal.finish(
-        { callId, code, text, output: output ? JSON.stringify(output) : '', at: clock.now(), durationMs },
+        { callId, code, text, output: hasOutput ? JSON.stringify(output) : '', at: clock.now(), durationMs },
         open.size > 0,
       );
     };
@@ -77,7 +79,7 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
     open.set(callId, { sort: device ? 'call' : 'job', device, cancellation, finished });
   }
 
-  private async run(call: Call, control: CallControl, output?: ScriptOutput): Promise<JsonText> {
+  private async run(call: Call, control: CallControl, output: CallOutput): Promise<JsonText> {
     const { admission, executor, scripts, open } = this.parts;
     const { id, device, serial, tool, madeAt } = call;
     this.replays.assertOnTime(call);
@@ -85,7 +87,7 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
     const opened = open.get(id);
     if (opened) opened.scope = authority.tools_allow;
     const args: unknown = JSON.parse(call.arguments);
-    if (output) return scripts.run({ id, madeAt, authority, ...control }, args as ScriptRun, output);
+    if (!device) return scripts.run({ id, madeAt, authority, ...control }, args as ScriptRun, output);
     return executor.execute(authority, {
       id,
       device,
@@ -93,6 +95,7 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
       tool,
       args: args as JsonObject,
       madeAt,
+      output,
       ...control,
     });
   }

@@ -1,3 +1,4 @@
+import type { CallOutput } from '#contracts/call-output';
 import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
 import { toolScope } from '#contracts/grants';
@@ -22,6 +23,7 @@ export interface DeviceCall extends CallControl {
   madeAt: number;
   /** The job whose step this is. */
   jobId?: string;
+  output?: CallOutput;
 }
 
 /** For the safe state, which no caller's scope, override or hold limits, and which a full journal cannot stop. */
@@ -52,10 +54,10 @@ export class Executor {
   }
 
   private async run({ driver }: BenchDevice, tool: ToolDescriptor, call: DeviceCall): Promise<JsonText> {
-    const { args, cancellation, onProgress } = call;
+    const { args, cancellation, onProgress, output } = call;
     const artifacts = new CallArtifacts(this.artifactParts, call, tool);
     try {
-      const result = await driver.call(tool.name, args, { cancellation, onProgress, artifacts });
+      const result = await driver.call(tool.name, args, { cancellation, onProgress, artifacts, output });
       assertValidResult(tool, result);
       return result;
     } finally {

@@ -32,6 +32,7 @@ const jobSchema = z.object({
     .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
     .optional(),
   result: z.unknown().optional(),
+  content: z.array(z.unknown()).optional().describe("A relayed tool's MCP blocks, beside its structured result."),
   logs: z.string().optional(),
   records: z
     .object({ artifact_id: z.string(), bytes: z.number() })

@@ -1,11 +1,11 @@
+import type { CallOutput } from '#contracts/call-output';
 import { BenchgateError, toErrorCode } from '#contracts/errors';
 import type { JsonText } from '#contracts/json';
 import type { Outcome } from '#contracts/link';
-import type { ScriptOutput } from '#contracts/script-run';
 import type { CallTarget } from '../catalog/catalog.js';
 
 /** A refusal is a result too: it has an id in the history, and perhaps a bench. */
-export type CallResult = { callId: string; target?: CallTarget; notice?: string; output?: ScriptOutput } & (
+export type CallResult = { callId: string; target?: CallTarget; notice?: string; output?: CallOutput } & (
   | {
       value: JsonText;
       error?: never;
@@ -20,7 +20,7 @@ export type CallResult = { callId: string; target?: CallTarget; notice?: string;
 );
 
 export function resultOf({ callId, code, text, output: json }: Outcome, target: CallTarget): CallResult {
-  const output = json ? (JSON.parse(json) as ScriptOutput) : undefined;
+  const output = json ? (JSON.parse(json) as CallOutput) : undefined;
   if (code === 'ok') return { callId, target, output, value: text };
   const known = toErrorCode(code);
   // Of a fault in the edge, or a code from a newer one, all that is known is that the call was sent.

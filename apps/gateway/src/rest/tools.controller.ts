@@ -47,6 +47,7 @@ export class ToolsController {
       device: target?.device?.name,
       notice,
       ...output,
+      valueIs: undefined,
     });
     reply
       .status(200)

@@ -4,6 +4,7 @@ import type { JsonObject, JsonText } from '#contracts/json';
 import { LIFELINE_FD } from '#contracts/lifeline';
 import { packagePath } from '#contracts/package-path';
 import type { DeviceCallControl } from '#device/device';
+import { forwardOutput } from '#device/forward-output';
 import {
   type Ending,
   type FromApp,
@@ -15,7 +16,6 @@ import {
 } from '../ipc/messages.js';
 import { Outbox } from '../ipc/outbox.js';
 import { appEnvironment } from './app-environment.js';
-import { forwardOutput } from './forward-output.js';
 
 export interface AppProcessOptions {
   launch: Launch;

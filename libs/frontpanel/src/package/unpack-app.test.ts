@@ -135,7 +135,7 @@ describe('readAppPackage, given an .fpp', () => {
   it.each(['main.bundle.js', 'main.js'])('says what to do with only the browser bundle %s', async (name) => {
     const vendor = [{ name }, { name: 'index.html', data: `<script defer src="${name}"></script>` }];
     await expect(readAppPackage(save([manifest(TOOLS), ...vendor]))).rejects.toThrow(
-      /only a browser bundle.*Add an entry module.*"mcp:" device.*not available/,
+      /only a browser bundle.*Add an entry module.*"mcp:" device.*docs\/relay\.md/,
     );
     const { main } = await readAppPackage(
       save([manifest({ main: 'a\\b.js' }), { name: 'a/b.js' }, ...vendor]),

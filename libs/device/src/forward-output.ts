@@ -4,7 +4,7 @@ const LONGEST_LINE = 2000;
 const LINES_PER_SECOND = 200;
 const PAUSE_AFTER_FLOOD_MS = 10;
 
-/** Passes on a stream's lines, cut in length and in rate, so that an app cannot flood the edge (P7). */
+/** Passes on a stream's lines, cut in length and in rate, so that a child process cannot flood the edge (P7). */
 export function forwardOutput(stream: Readable, log: (line: string) => void): void {
   let unfinished = '';
   let windowEnd = 0;
