@@ -1,7 +1,16 @@
 import type { ScriptOutput } from './script-run.js';
 
 /** From least to most severe, as MCP has them. */
-export const LOG_LEVELS = ['debug', 'info', 'notice', 'warning', 'error', 'critical', 'alert', 'emergency'] as const;
+export const LOG_LEVELS = [
+  'debug',
+  'info',
+  'notice',
+  'warning',
+  'error',
+  'critical',
+  'alert',
+  'emergency',
+] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
 export interface LogMessage {
@@ -11,6 +20,8 @@ export interface LogMessage {
 
 export interface ContentBlock {
   type: string;
+  text?: string;
+  resource?: { uri: string; text?: string };
 }
 
 /** What a call gives beside its value or error. Most give nothing. */

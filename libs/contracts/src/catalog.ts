@@ -37,17 +37,17 @@ export interface PublishedDevice extends DeviceDescriptor {
 }
 
 export const toolsSchema = z
-    .array(
-      z.object({
-        name: z.string(),
-        description: z.string(),
-        inputSchema: jsonSchema,
-        outputSchema: jsonSchema.optional(),
-        risk: z.enum(RISKS),
-        timeoutMs: z.number().positive().max(LIMITS.maxToolTimeoutMs),
-      }),
-    )
-    .max(LIMITS.toolsPerDevice);
+  .array(
+    z.object({
+      name: z.string(),
+      description: z.string(),
+      inputSchema: jsonSchema,
+      outputSchema: jsonSchema.optional(),
+      risk: z.enum(RISKS),
+      timeoutMs: z.number().positive().max(LIMITS.maxToolTimeoutMs),
+    }),
+  )
+  .max(LIMITS.toolsPerDevice);
 
 const deviceSchema: z.ZodType<PublishedDevice> = z.object({
   deny: patternsSchema,

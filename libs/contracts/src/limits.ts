@@ -13,6 +13,8 @@ export const LIMITS = {
   artifactsPerCall: 1000,
   unsentArtifactBytes: 4096 * MiB,
   mcpResultCharacters: 30_000,
+  mcpDescriptionCharacters: 1000,
+  resourceBytes: 4 * MiB,
   schemaBytes: 64 * KiB,
   devicesPerBench: 64,
   toolsPerDevice: 2000,

@@ -29,7 +29,10 @@ export async function createRelayDevice(name: string, config: RelayConfig, log: 
   try {
     if ('url' in server && server.caFile) new X509Certificate(await readFile(server.caFile));
   } catch (error) {
-    throw new BenchgateError('invalid_config', `The "caFile" of ${name} is no readable certificate: ${messageOf(error)}`);
+    throw new BenchgateError(
+      'invalid_config',
+      `The "caFile" of ${name} is no readable certificate: ${messageOf(error)}`,
+    );
   }
   return new RelayDevice(name, config, log);
 }
@@ -87,7 +90,9 @@ class RelayDevice implements Device {
       this.describe(host, { state: 'failed', detail: `Its MCP server is down. ${reason}` });
       firstAttempt.resolve(undefined);
     };
-    this.stopped = this.stopped.then(() => keepConnected({ server: config.server, log, onTools }, onDown, signal));
+    this.stopped = this.stopped.then(() =>
+      keepConnected({ server: config.server, log, onTools }, onDown, signal),
+    );
     await within(FIRST_ATTEMPT_MS, Promise.race([firstAttempt.promise, this.stopped]), () => undefined);
   }
 
@@ -95,7 +100,10 @@ class RelayDevice implements Device {
     const { connection } = this;
     const tool = this.routes.get(name);
     if (!tool || !connection?.isOpen)
-      throw new BenchgateError('device_unavailable', `Nothing was run: the MCP server does not offer ${name} now.`);
+      throw new BenchgateError(
+        'device_unavailable',
+        `Nothing was run: the MCP server does not offer ${name} now.`,
+      );
     if (control.cancellation.interrupted) throw cancelledBeforeStart();
     const sent = tool.hasStandIn ? withoutStandIn(args) : args;
     const { result, messages } = await connection.calls.make(tool.original, sent, control);
@@ -122,12 +130,16 @@ class RelayDevice implements Device {
   private offer(host: DeviceHost, remarks: string[]): void {
     const distinct = [...new Set(remarks)];
     const shown = distinct.slice(0, REMARKS_SHOWN);
-    if (distinct.length > shown.length) shown.push(`There are ${distinct.length - shown.length} more remarks.`);
+    if (distinct.length > shown.length)
+      shown.push(`There are ${distinct.length - shown.length} more remarks.`);
     const detail = shown.join(' ');
     const tools = [...this.routes.values()].map(({ descriptor }) => descriptor);
     const { appWith } = this.config;
     const lack = appWith ? `No running app has the tool ${appWith}.` : 'Its MCP server lists no tools.';
-    this.describe(host, tools.length > 0 ? { state: 'ready', detail, tools } : { state: 'unplugged', detail: detail || lack });
+    this.describe(
+      host,
+      tools.length > 0 ? { state: 'ready', detail, tools } : { state: 'unplugged', detail: detail || lack },
+    );
   }
 
   private describe(host: DeviceHost, change: Partial<DeviceDescriptor>): void {

@@ -20,7 +20,10 @@ export function valueOf(tool: ToolDescriptor, result: CallToolResult, output: Ca
     const others = content.filter(({ type }) => type !== 'text');
     if (others.length > 0) output.content = others;
     const text = content.flatMap((block) => (block.type === 'text' ? block.text : [])).join('\n');
-    throw new BenchgateError('device_error', text.slice(0, ERROR_CHARACTERS) || `${tool.name} failed, and did not say why.`);
+    throw new BenchgateError(
+      'device_error',
+      text.slice(0, ERROR_CHARACTERS) || `${tool.name} failed, and did not say why.`,
+    );
   }
   const [first] = content;
   const text = content.length === 1 && first?.type === 'text' ? first.text : undefined;

@@ -7,6 +7,7 @@ import { readBenchFile } from './bench-file.js';
 const folder = fileScratch().folder();
 const CLEAN =
   'name: lab-1\nlabels: { room: b12 }\ndevices:\n  - name: counters\n    app: ./apps/counters\n    serial: "2416001B97"\n';
+const relayed = (mcp: string) => `${CLEAN}  - { name: server, mcp: ${mcp} }\n`;
 
 function read(content: string | Buffer) {
   writeFileSync(join(folder, 'bench.yaml'), content);
@@ -15,6 +16,16 @@ function read(content: string | Buffer) {
 
 it("starts relative paths at the file's folder", async () => {
   expect((await read(CLEAN)).devices[0].app).toBe(join(folder, 'apps/counters'));
+});
+
+it("keeps a server's unquoted arguments and variables as typed", async () => {
+  const { devices } = await read(relayed('{ command: node, args: [--port, 0080], env: { DEBUG: true } }'));
+  expect(devices[1].mcp?.server).toEqual({
+    command: 'node',
+    args: ['--port', '0080'],
+    env: { DEBUG: 'true' },
+    cwd: folder,
+  });
 });
 
 it.each([
@@ -44,6 +55,14 @@ it.each([
   [CLEAN.replace(/.*serial.*\n/, ''), /:4: .*"serial", or "simulate: true"/],
   [`${CLEAN}  - { name: other, app: ., serial: 2416001B97 }\n`, /:7: .*two devices have "2416001B97"/],
   [`${CLEAN}  - { name: Counters, app: ., simulate: true }\n`, /:7: .*two devices have "counters"/],
+  [relayed('{}'), /:7: devices.1.mcp: give either "url" or "command"/],
+  [relayed('{ url: "localhost:3737" }'), /:7: .*must be an http/],
+  [relayed('{ url: "https://me:secret@localhost" }'), /:7: .*credentials in "headers"/],
+  [relayed('{ url: "http://lab-pc/mcp", headers: { key: secret } }'), /:7: .*in the clear/],
+  [relayed('{ url: "https://localhost", fingerprint: "AB:CD" }'), /:7: .*SHA-256/],
+  [relayed('{ url: "https://localhost", args: [a] }'), /:7: .*args: this goes with "command"/],
+  [relayed('{ command: node }, allowDeploy: true'), /:7: .*allowDeploy: this goes with "app"/],
+  [relayed('{ command: node }, app: .'), /:7: .*either "app" or "mcp"/],
   ['', /:1: name is missing/],
   [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /utf-8/],
 ])('names the line and cause of a mistake (%#)', async (content, message) => {

@@ -1,34 +1,52 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isJsonObject, type JsonObject } from '#contracts/json';
-import { RISKS, type Risk } from '#contracts/tools';
+import { LIMITS } from '#contracts/limits';
+import { RISKS, type Risk, type ToolDescriptor } from '#contracts/tools';
 import { BENCH_ARGUMENT } from '#rules/tool-names';
 import type { Target } from './catalog.js';
+import { portableSchema, type ObjectSchema } from './portable-schema.js';
 
 /** A tool as MCP lists it. */
 export interface ListedTool {
   name: string;
   description: string;
-  inputSchema: JsonObject & { type: 'object' };
-  outputSchema?: JsonObject & { type: 'object' };
+  inputSchema: ObjectSchema;
+  outputSchema?: ObjectSchema;
   annotations: { readOnlyHint: boolean; destructiveHint: boolean };
 }
+
+type ShownForm = Omit<ListedTool, 'name' | 'annotations'>;
 
 const BENCH_PROPERTY = {
   type: 'string',
   description: 'The bench, or "bench/device". Needed when more than one device has this tool.',
 };
 
+const CUT_SHORT = '… get_capabilities has the rest.';
+
 export function annotationsFor(risk: Risk): ListedTool['annotations'] {
   return { readOnlyHint: risk === 'read-only', destructiveHint: risk === 'dangerous' };
 }
 
-/** Strict clients want an object with `properties`, and no `$schema`. */
-export function objectSchema(
-  schema: JsonObject,
-  extraProperties: JsonObject = {},
-): ListedTool['inputSchema'] {
-  const properties = { ...(isJsonObject(schema.properties) ? schema.properties : {}), ...extraProperties };
-  return { ...schema, $schema: undefined, type: 'object', properties };
+/** Lists are built for each credential, and again whenever a bench changes. */
+const shownForms = new WeakMap<ToolDescriptor, ShownForm>();
+
+function shownForm(tool: ToolDescriptor): ShownForm {
+  let form = shownForms.get(tool);
+  if (form) return form;
+  const input = portableSchema(tool.inputSchema, 'input');
+  form = {
+    description: shortened(tool.description.trim() || `The device's tool ${tool.name}.`),
+    inputSchema: { ...input, properties: { ...input.properties, [BENCH_ARGUMENT]: BENCH_PROPERTY } },
+    outputSchema:
+      tool.outputSchema?.type === 'object' ? portableSchema(tool.outputSchema, 'output') : undefined,
+  };
+  shownForms.set(tool, form);
+  return form;
+}
+
+function shortened(description: string): string {
+  if (description.length <= LIMITS.mcpDescriptionCharacters) return description;
+  return description.slice(0, LIMITS.mcpDescriptionCharacters - CUT_SHORT.length).toWellFormed() + CUT_SHORT;
 }
 
 /** One entry for a tool that several devices have, perhaps in different versions. It shows the highest risk. */
@@ -37,14 +55,12 @@ export function listedTool([{ name, tool }, ...others]: [Target, ...Target[]]): 
     (level) => level === tool.risk || others.some((other) => other.tool.risk === level),
   );
   // A client rejects a result that breaks the listed schema, after the tool has run.
-  const output = tool.outputSchema;
-  const agreed =
-    output?.type === 'object' && others.every((other) => isDeepStrictEqual(other.tool.outputSchema, output));
+  const agreed = others.every((other) => isDeepStrictEqual(other.tool.outputSchema, tool.outputSchema));
+  const { outputSchema, ...form } = shownForm(tool);
   return {
     name,
-    description: tool.description,
-    inputSchema: objectSchema(tool.inputSchema, { [BENCH_ARGUMENT]: BENCH_PROPERTY }),
-    outputSchema: agreed ? objectSchema(output) : undefined,
+    ...form,
+    outputSchema: agreed ? outputSchema : undefined,
     annotations: annotationsFor(risk ?? tool.risk),
   };
 }

@@ -4,11 +4,10 @@ import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
 import { nameSchema } from '#contracts/names';
 import type { ScriptOutput } from '#contracts/script-run';
-import { publicToolName } from '#rules/tool-names';
 import { ArtifactAccess } from '../artifacts/artifact-access.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
-import { coversJob, JobStore } from '../jobs/job-store.js';
+import { coversJob, JobStore, toolOfJob } from '../jobs/job-store.js';
 import { Supervisor } from '../jobs/supervisor.js';
 import { Benches } from '../links/benches.js';
 import { Links } from '../links/links.js';
@@ -32,7 +31,10 @@ const jobSchema = z.object({
     .object({ progress: z.number(), total: z.number().optional(), message: z.string().optional() })
     .optional(),
   result: z.unknown().optional(),
-  content: z.array(z.unknown()).optional().describe("A relayed tool's MCP blocks, beside its structured result."),
+  content: z
+    .array(z.unknown())
+    .optional()
+    .describe("A relayed tool's MCP blocks, beside its structured result."),
   logs: z.string().optional(),
   records: z
     .object({ artifact_id: z.string(), bytes: z.number() })
@@ -126,10 +128,11 @@ export class JobOperations implements Feature {
     private readonly view: BenchView,
   ) {}
 
-  private workOf({ id, bench, kind, tool }: Job): Pick<ShownJob, 'tool' | 'progress'> {
+  private workOf(job: Job): Pick<ShownJob, 'tool' | 'progress'> {
+    const { id, bench } = job;
     const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
     return {
-      tool: kind === null ? tool : publicToolName(kind, tool),
+      tool: toolOfJob(job),
       progress: this.supervisor.progressOf(id) ?? link?.strays.get(id)?.progress,
     };
   }

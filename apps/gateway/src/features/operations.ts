@@ -30,6 +30,12 @@ export class Operations {
     this.all = features.flatMap((feature) => feature.operations);
   }
 
+  named(name: string): Operation {
+    const operation = this.all.find((candidate) => candidate.name === name);
+    if (!operation) throw new Error(`No feature declares ${name}.`);
+    return operation;
+  }
+
   /** Changes and refusals are always recorded; a successful read only when it was called as a tool. */
   async run(
     claimed: Caller,

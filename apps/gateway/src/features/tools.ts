@@ -4,7 +4,8 @@ import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import { RISKS } from '#contracts/tools';
 import { CallPath, type ToolCall } from '../calls/call-path.js';
 import { Catalog, type Target } from '../catalog/catalog.js';
-import { annotationsFor, listedTool, objectSchema, type ListedTool } from '../catalog/listed-tool.js';
+import { annotationsFor, listedTool, type ListedTool } from '../catalog/listed-tool.js';
+import { portableSchema } from '../catalog/portable-schema.js';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
@@ -77,7 +78,7 @@ export class Tools {
   }
 }
 
-const RUN_INPUT = objectSchema(z.toJSONSchema(runInputSchema, { io: 'input' }));
+const RUN_INPUT = portableSchema(z.toJSONSchema(runInputSchema, { io: 'input' }), 'input');
 
 function listedRun(targets: Target[]): ListedTool {
   const risk = RISKS.findLast((level) => targets.some(({ tool }) => tool.risk === level));
@@ -93,7 +94,7 @@ function listedOperation(operation: Operation): ListedTool {
   return {
     name: operation.name,
     description: operation.description,
-    inputSchema: objectSchema(z.toJSONSchema(operation.input, { io: 'input' })),
+    inputSchema: portableSchema(z.toJSONSchema(operation.input, { io: 'input' }), 'input'),
     annotations: annotationsFor(isReadOnly(operation) ? 'read-only' : 'write'),
   };
 }

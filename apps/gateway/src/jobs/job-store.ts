@@ -3,6 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
 import { mayBeJob, type Outcome } from '#contracts/link';
 import { recordedText } from '#contracts/recorded-text';
+import { publicToolName } from '#rules/tool-names';
 import type { CallTarget } from '../catalog/catalog.js';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller, Credential } from '../identity/caller.js';
@@ -16,6 +17,8 @@ import type { CallResult } from './call-result.js';
 
 const KEPT_FOR_MS = 7 * DAY_MS;
 const TRIES = 30;
+
+type JobOutline = Omit<Job, 'text' | 'output'>;
 
 /** Jobs and their results, in Postgres so that they outlive a disconnect and a restart. */
 @Injectable()
@@ -71,6 +74,17 @@ export class JobStore {
     throw new BenchgateError('not_found', `You have no job ${id}. Jobs are kept for a week.`);
   }
 
+  /** Those of the user's newest jobs that `find` would give. */
+  async latest({ user, credential }: Caller, limit: number): Promise<JobOutline[]> {
+    const jobs = await this.database.prisma.job.findMany({
+      where: { userId: user.id },
+      omit: { text: true, output: true },
+      orderBy: { id: 'desc' },
+      take: limit,
+    });
+    return jobs.filter((job) => coversJob(credential, job));
+  }
+
   /** For a script whose caller got its result at once. */
   async forget(id: string, bench: string): Promise<void> {
     await this.database.prisma.job.deleteMany({ where: { id } }).catch(() => undefined);
@@ -111,8 +125,13 @@ export class JobStore {
   }
 }
 
+/** As clients see it. */
+export function toolOfJob({ kind, tool }: JobOutline): string {
+  return kind === null ? tool : publicToolName(kind, tool);
+}
+
 /** A script may have called anything that its token could. */
-export function coversJob(credential: Credential, { bench, kind, tool, tokenId }: Job): boolean {
+export function coversJob(credential: Credential, { bench, kind, tool, tokenId }: JobOutline): boolean {
   if (!coversBench(credential, bench)) return false;
   if (kind !== null) return coversTool(credential, kind, tool);
   return (

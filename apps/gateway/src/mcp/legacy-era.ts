@@ -7,16 +7,17 @@ import {
 } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { LRUCache } from 'lru-cache';
+import { LOG_LEVELS, type LogLevel } from '#contracts/call-output';
 import { Cancellation } from '#contracts/cancellation';
 import { LIMITS } from '#contracts/limits';
-import { Tools } from '../features/tools.js';
 import { EventStream } from '../http/event-stream.js';
 import { HttpRefusal } from '../http/http-refusal.js';
 import type { Caller } from '../identity/caller.js';
 import { clientName } from './client-name.js';
 import { Exchange } from './exchange.js';
 import { Listeners } from './listeners.js';
-import { answerOnce, createSdkServer } from './sdk-server.js';
+import { answerOnce, SdkServers } from './sdk-server.js';
 import { Sessions, type Session } from './sessions.js';
 import { isToolCallRequest, ToolCalls, type ToolCallRequest } from './tool-calls.js';
 
@@ -28,10 +29,11 @@ const RECONNECT_AFTER_MS = 4000;
 export class LegacyEra {
   private readonly cancellable = new Map<string, Cancellation>();
   private readonly streams = new Map<string, EventStream>();
+  private readonly logLevels = new LRUCache<string, LogLevel>({ max: 10_000 });
 
   constructor(
     private readonly sessions: Sessions,
-    private readonly tools: Tools,
+    private readonly servers: SdkServers,
     private readonly toolCalls: ToolCalls,
     private readonly listeners: Listeners,
   ) {}
@@ -99,11 +101,12 @@ export class LegacyEra {
     exchange: Exchange,
   ): Promise<object | undefined> {
     if (isToolCallRequest(message)) return this.call(caller, session, message, exchange);
-    if (isJSONRPCRequest(message))
-      return answerOnce(
-        createSdkServer(() => this.tools.listNow(caller), { logging: {} }),
-        message,
-      );
+    if (isJSONRPCRequest(message)) {
+      const level =
+        message.method === 'logging/setLevel' && LOG_LEVELS.find((known) => known === message.params?.level);
+      if (session && level) this.logLevels.set(session.id, level);
+      return answerOnce(this.servers.create(caller, { logging: {} }), message);
+    }
     if (session && isJSONRPCNotification(message) && message.method === 'notifications/cancelled') {
       this.cancellable.get(requestKey(session, message.params?.requestId))?.request();
     }
@@ -121,7 +124,13 @@ export class LegacyEra {
     const key = session && requestKey(session, request.id);
     if (key) this.cancellable.set(key, cancellation);
     caller.client = session?.client ?? caller.client;
-    const answer = await this.toolCalls.answer(caller, request, { exchange, cancellation, modern: false });
+    const logLevel = session && this.logLevels.get(session.id);
+    const answer = await this.toolCalls.answer(caller, request, {
+      exchange,
+      cancellation,
+      modern: false,
+      logLevel,
+    });
     if (key) this.cancellable.delete(key);
     return cancellation.requested ? undefined : answer;
   }

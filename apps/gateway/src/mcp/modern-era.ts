@@ -8,11 +8,10 @@ import { Injectable } from '@nestjs/common';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { Cancellation } from '#contracts/cancellation';
 import { isJsonObject } from '#contracts/json';
-import { Tools } from '../features/tools.js';
 import { clientName } from './client-name.js';
 import { Exchange } from './exchange.js';
 import { Listeners } from './listeners.js';
-import { createSdkServer } from './sdk-server.js';
+import { SdkServers } from './sdk-server.js';
 import { isToolCallRequest, ToolCalls, type ToolCallRequest } from './tool-calls.js';
 
 const REVISION = '2026-07-28';
@@ -31,7 +30,7 @@ export function claimsModernEra({ headers, body }: FastifyRequest): boolean {
 @Injectable()
 export class ModernEra {
   constructor(
-    private readonly tools: Tools,
+    private readonly servers: SdkServers,
     private readonly toolCalls: ToolCalls,
     private readonly listeners: Listeners,
   ) {}
@@ -49,7 +48,7 @@ export class ModernEra {
   /** Discovery, lists, subscriptions, and the exact protocol error for whatever is malformed. */
   private async leaveToSdk({ caller, body, headers }: FastifyRequest, reply: FastifyReply): Promise<void> {
     // A handler of its own, so that its notices and its end concern this client alone.
-    const handler = createMcpHandler(() => createSdkServer(() => this.tools.listNow(caller)), {
+    const handler = createMcpHandler(() => this.servers.create(caller), {
       legacy: 'reject',
     });
     const close = (): void => void handler.close();

@@ -9,31 +9,53 @@ import {
   type ServerCapabilities,
   type Tool,
 } from '@modelcontextprotocol/server';
+import { Injectable } from '@nestjs/common';
 import { VERSION } from '#contracts/version';
+import { Tools } from '../features/tools.js';
+import type { Caller } from '../identity/caller.js';
+import { INSTRUCTIONS } from './instructions.js';
+import { RESOURCE_TEMPLATES, Resources } from './resources.js';
 
 export const SERVER_INFO = { name: 'benchgate', version: VERSION };
 
-const INSTRUCTIONS = `benchgate connects you to real lab hardware that a team shares. Your calls move real signals and are recorded.
-Start with list_benches. A device's tools are named <kind>__<tool>; pass "bench" to say which bench you mean.
-For a sweep, or any work of many calls, use run_javascript.
-Your first write holds a free bench for you. Call release_bench when your user is done with it, which switches it to its safe state. If anything looks wrong, call stop_bench.
-An error starts with a code and says what to do next. After outcome_unknown or timeout the call may have run: read the device's state before you repeat it.`;
+/** Makes the SDK's server for one caller's request. */
+@Injectable()
+export class SdkServers {
+  constructor(
+    private readonly tools: Tools,
+    private readonly resources: Resources,
+  ) {}
 
-/** The SDK answers everything but a well-formed tools/call, which `ToolCalls` serves without it for speed. */
-export function createSdkServer(listTools: () => Promise<object[]>, more: ServerCapabilities = {}): Server {
-  const server = new Server(SERVER_INFO, {
-    capabilities: { tools: { listChanged: true }, ...more },
-    instructions: INSTRUCTIONS,
-  });
-  server.setRequestHandler('tools/list', async ({ params }) => {
-    if (params?.cursor !== undefined)
-      throw new ProtocolError(INVALID_PARAMS, 'There is only one page, so no cursor is valid.');
-    return { tools: (await listTools()) as Tool[] };
-  });
-  server.setRequestHandler('tools/call', () => {
-    throw new ProtocolError(INVALID_PARAMS, 'The tools/call request is malformed.');
-  });
-  return server;
+  /** The SDK answers everything but a well-formed tools/call, which `ToolCalls` serves without it for speed. */
+  create(caller: Caller, more: ServerCapabilities = {}): Server {
+    const server = new Server(SERVER_INFO, {
+      capabilities: { tools: { listChanged: true }, resources: {}, ...more },
+      instructions: INSTRUCTIONS,
+    });
+    server.setRequestHandler('tools/list', async ({ params }) => {
+      assertFirstPage(params);
+      const tools: object[] = await this.tools.listNow(caller);
+      return { tools: tools as Tool[] };
+    });
+    server.setRequestHandler('resources/list', async ({ params }) => {
+      assertFirstPage(params);
+      return { resources: await this.resources.list(caller) };
+    });
+    server.setRequestHandler('resources/templates/list', ({ params }) => {
+      assertFirstPage(params);
+      return { resourceTemplates: RESOURCE_TEMPLATES };
+    });
+    server.setRequestHandler('resources/read', ({ params }) => this.resources.read(caller, params.uri));
+    server.setRequestHandler('tools/call', () => {
+      throw new ProtocolError(INVALID_PARAMS, 'The tools/call request is malformed.');
+    });
+    return server;
+  }
+}
+
+function assertFirstPage(params?: { cursor?: string }): void {
+  if (params?.cursor !== undefined)
+    throw new ProtocolError(INVALID_PARAMS, 'There is only one page, so no cursor is valid.');
 }
 
 /** Has a server answer one request, and closes it. */

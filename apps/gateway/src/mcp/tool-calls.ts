@@ -1,5 +1,6 @@
 import { INVALID_PARAMS, SERVER_INFO_META_KEY } from '@modelcontextprotocol/server';
 import { Injectable } from '@nestjs/common';
+import { LOG_LEVELS, type ContentBlock, type LogLevel, type LogMessage } from '#contracts/call-output';
 import type { Cancellation } from '#contracts/cancellation';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonObject, type JsonText } from '#contracts/json';
@@ -10,6 +11,7 @@ import type { CallResult } from '../jobs/call-result.js';
 import { Tools } from '../features/tools.js';
 import type { Caller } from '../identity/caller.js';
 import type { Exchange } from './exchange.js';
+import { relayedBlocks, textBlock, textLength } from './relayed-blocks.js';
 import { SERVER_INFO } from './sdk-server.js';
 
 export interface ToolCallRequest {
@@ -17,10 +19,17 @@ export interface ToolCallRequest {
   params: { name: string; arguments?: JsonObject | null; _meta?: JsonObject };
 }
 
+interface CallContext {
+  exchange: Exchange;
+  cancellation: Cancellation;
+  modern: boolean;
+  /** Absent unless the client has asked for logs. */
+  logLevel?: LogLevel;
+}
+
 interface Shown {
-  text: string;
+  content: ContentBlock[];
   structured?: unknown;
-  png?: string;
 }
 
 export function isToolCallRequest(message: unknown): message is ToolCallRequest {
@@ -50,7 +59,7 @@ export class ToolCalls {
   async answer(
     caller: Caller,
     { id, params }: ToolCallRequest,
-    { exchange, cancellation, modern }: { exchange: Exchange; cancellation: Cancellation; modern: boolean },
+    { exchange, cancellation, modern, logLevel }: CallContext,
   ): Promise<object> {
     const token = params._meta?.progressToken;
     const onProgress = isId(token) ? progressReporter(exchange, token) : undefined;
@@ -63,6 +72,7 @@ export class ToolCalls {
     if (result.error?.code === 'unknown_tool') {
       return { jsonrpc: '2.0', id, error: { code: INVALID_PARAMS, message: result.error.text } };
     }
+    if (logLevel) sendLogs(exchange, result.output?.messages ?? [], logLevel);
     const fitted = fitToSchema(result);
     return {
       jsonrpc: '2.0',
@@ -73,15 +83,33 @@ export class ToolCalls {
 
   /** An error has no `structuredContent`: clients would check it against the output schema and hide the text. */
   private show(caller: Caller, tool: string, result: CallResult): Shown | Promise<Shown> {
-    if (result.error) return { text: result.error.text };
-    const { callId, target, value } = result;
+    if (result.error) return { content: [textBlock(result.error.text), ...(result.output?.content ?? [])] };
+    const { callId, target, value, output } = result;
     if (tool === 'read_artifact') return withImage(value);
-    if (value.length <= LIMITS.mcpResultCharacters) return whole(value);
-    return this.largeResults.summarise(caller, callId, value).then((summary = value) =>
+    const blocks = output && relayedBlocks(value, output);
+    if (!blocks && value.length <= LIMITS.mcpResultCharacters) return whole(value);
+    const shown = blocks
+      ? { content: blocks, structured: output.valueIs ? undefined : objectIn(value) }
+      : whole(value);
+    const characters = shown.content.reduce((sum, block) => sum + textLength(block), 0);
+    if (Math.max(characters, shown.structured ? value.length : 0) <= LIMITS.mcpResultCharacters) return shown;
+    const stored = output?.content
+      ? `{"structuredContent":${value},"content":${JSON.stringify(blocks)}}`
+      : value;
+    return this.largeResults.summarise(caller, callId, stored).then((summary) => {
+      if (summary === undefined) return shown;
+      const content = [textBlock(summary), ...shown.content.filter((block) => textLength(block) === 0)];
       // A client rejects structured content that breaks the output schema, so there it stays whole.
-      target?.tool.outputSchema?.type === 'object' ? { ...whole(value), text: summary } : whole(summary),
-    );
+      const isPromised = target?.tool.outputSchema?.type === 'object';
+      return { content, structured: isPromised ? shown.structured : objectIn(summary) };
+    });
   }
+}
+
+function sendLogs(exchange: Exchange, messages: LogMessage[], lowest: LogLevel): void {
+  for (const { level, text } of messages)
+    if (LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(lowest))
+      exchange.notify('notifications/message', { level, logger: 'device', data: text });
 }
 
 /** MCP requires progress to rise. */
@@ -105,24 +133,26 @@ function fitToSchema(result: CallResult): CallResult {
   };
 }
 
+function objectIn(text: JsonText): unknown {
+  return text.startsWith('{') ? JSON.parse(text) : undefined;
+}
+
 function whole(text: JsonText): Shown {
-  return { text, structured: text.startsWith('{') ? JSON.parse(text) : undefined };
+  return { content: [textBlock(text)], structured: objectIn(text) };
 }
 
 function withImage(text: JsonText): Shown {
   const { png, ...structured } = JSON.parse(text) as { png?: string };
-  return { text: JSON.stringify(structured), png, structured };
+  const images = png ? [{ type: 'image', mimeType: 'image/png', data: png }] : [];
+  return { content: [textBlock(JSON.stringify(structured)), ...images], structured };
 }
 
-function toolResult(result: CallResult, { text, structured, png }: Shown, modern: boolean): object {
-  const content: object[] = [{ type: 'text', text }];
-  if (png) content.push({ type: 'image', mimeType: 'image/png', data: png });
+function toolResult(result: CallResult, { content, structured }: Shown, modern: boolean): object {
   const { logs, records } = result.error ? {} : (result.output ?? {});
   const recorded =
     records &&
     `The records are in artifact ${records.artifact_id}. read_artifact reads them; "path" picks a column.`;
-  for (const more of [logs, recorded, result.notice])
-    if (more !== undefined) content.push({ type: 'text', text: more });
+  for (const more of [logs, recorded, result.notice]) if (more !== undefined) content.push(textBlock(more));
   return {
     resultType: modern ? 'complete' : undefined,
     content,

@@ -22,15 +22,27 @@ export function outcomeUnknown(why: string): BenchgateError {
 /** Says that nothing ran only where that is certain. */
 export function callFailure(error: unknown, lostBecause = reasonOf(error)): BenchgateError {
   const wasRefused =
-    error instanceof SdkHttpError && error.status >= 400 && error.status < 500 && error.status !== REQUEST_TIMEOUT;
+    error instanceof SdkHttpError &&
+    error.status >= 400 &&
+    error.status < 500 &&
+    error.status !== REQUEST_TIMEOUT;
   if (wasRefused || rootCause(error) instanceof NotSent)
-    return new BenchgateError('device_unavailable', `Its MCP server did not take the call, so nothing was run. ${reasonOf(error)}`);
+    return new BenchgateError(
+      'device_unavailable',
+      `Its MCP server did not take the call, so nothing was run. ${reasonOf(error)}`,
+    );
   if (error instanceof ProtocolError && error.code !== ANSWER_LOST)
     return new BenchgateError('device_error', reasonOf(error));
   if (error instanceof SdkError && error.code === SdkErrorCode.InvalidResult)
-    return new BenchgateError('device_error', `The tool ran, but its answer is malformed. ${reasonOf(error)}`);
+    return new BenchgateError(
+      'device_error',
+      `The tool ran, but its answer is malformed. ${reasonOf(error)}`,
+    );
   if (error instanceof SdkError && error.code === SdkErrorCode.UnsupportedResultType)
-    return new BenchgateError('device_error', 'The tool asked for more input or for a task, and neither is relayed.');
+    return new BenchgateError(
+      'device_error',
+      'The tool asked for more input or for a task, and neither is relayed.',
+    );
   return outcomeUnknown(`No answer came from its MCP server. ${lostBecause}`);
 }
 

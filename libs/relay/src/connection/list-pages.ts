@@ -15,7 +15,7 @@ export async function listPages(client: Client): Promise<unknown[]> {
   const entries: unknown[] = [];
   const cursors = new Set<string>();
   let characters = 0;
-  for (let cursor: string | undefined; ; ) {
+  for (let cursor: string | undefined; ;) {
     const params = cursor === undefined ? {} : { cursor };
     const page = await client.request({ method: 'tools/list', params }, pageSchema, { signal });
     characters += JSON.stringify(page.tools).length;
@@ -25,6 +25,7 @@ export async function listPages(client: Client): Promise<unknown[]> {
     cursor = page.nextCursor ?? undefined;
     // A cursor that comes round again leads to nothing new.
     if (cursor === undefined || cursors.has(cursor)) return entries;
-    if (cursors.add(cursor).size >= MOST_PAGES) throw new Error(`Its tool list has more than ${MOST_PAGES} pages`);
+    if (cursors.add(cursor).size >= MOST_PAGES)
+      throw new Error(`Its tool list has more than ${MOST_PAGES} pages`);
   }
 }

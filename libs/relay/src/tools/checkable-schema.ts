@@ -19,7 +19,8 @@ export function checkableSchema(declared: JsonObject): { schema: JsonObject; unc
     }
   }
   referByPointer(schema);
-  for (const [part] of subschemas(schema)) for (const keyword of DROPPED) Reflect.deleteProperty(part, keyword);
+  for (const [part] of subschemas(schema))
+    for (const keyword of DROPPED) Reflect.deleteProperty(part, keyword);
   validatorFor(schema);
   return { schema, uncheckedPatterns };
 }

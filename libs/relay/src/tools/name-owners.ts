@@ -60,7 +60,8 @@ export class NameOwners {
   assign(listed: ServerTool[]): Assignment {
     const apps = Map.groupBy(listed, ({ app }) => app);
     const wanted = [...apps.values()].filter(
-      (tools) => this.appWith === undefined || tools.some(({ descriptor }) => descriptor.name === this.appWith),
+      (tools) =>
+        this.appWith === undefined || tools.some(({ descriptor }) => descriptor.name === this.appWith),
     );
     const assignment: Assignment = { routes: new Map(), remarks: [], relaunched: false };
     const launches = new Map([...apps].map(([app, tools]) => [app, this.ownerFor(app, tools)]));
@@ -93,7 +94,10 @@ export class NameOwners {
 
   /** An app may register its tools one by one, so its likeness grows. */
   private ownerFor(app: string, tools: ServerTool[]): Owner {
-    const owner = this.owners.values().find((known) => known.app === app) ?? { app, likeness: new Map<string, string>() };
+    const owner = this.owners.values().find((known) => known.app === app) ?? {
+      app,
+      likeness: new Map<string, string>(),
+    };
     // The Platform adds that tool to any app.
     for (const { name, description } of tools.map(({ descriptor }) => descriptor))
       if (name !== RUN_JAVASCRIPT) owner.likeness.set(name, hash('sha256', description).slice(0, 16));
@@ -101,11 +105,13 @@ export class NameOwners {
   }
 
   private doubtAbout(name: string, launch: Owner, owner?: Owner): string | undefined {
+    if (!owner) return undefined;
     if (this.rivals.get(name)?.has(launch.app ?? ''))
       return 'its app ran beside another that had it, so calls may be meant for that one. Launch the right app again.';
-    if (!owner || this.appWith !== undefined) return undefined;
+    if (this.appWith !== undefined) return undefined;
     const isAlike =
-      owner.likeness.size > 0 && [...owner.likeness].every(([tool, digest]) => launch.likeness.get(tool) === digest);
+      owner.likeness.size > 0 &&
+      [...owner.likeness].every(([tool, digest]) => launch.likeness.get(tool) === digest);
     return isAlike ? undefined : `it belonged to an app with other tools. ${ADVICE}`;
   }
 }

@@ -8,7 +8,12 @@ const ONLY_LOOKS_UP = /^(get|list|search|describe|find|related)_/;
 const TAKES_CODE = /^(code|script|javascript|scpi|scpi_command|command|cmd)$/;
 
 /** A server's hints can raise a tool's risk. They lower it only if they are trusted, and never for a tool that runs code. */
-export function relayedRisk(name: string, inputSchema: JsonObject, hints: JsonObject, trustHints: boolean): Risk {
+export function relayedRisk(
+  name: string,
+  inputSchema: JsonObject,
+  hints: JsonObject,
+  trustHints: boolean,
+): Risk {
   if (hints.destructiveHint === true || runsCode(respell(name), inputSchema)) return 'dangerous';
   return trustHints && hints.readOnlyHint === true ? 'read-only' : 'write';
 }

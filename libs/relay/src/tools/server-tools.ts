@@ -26,19 +26,28 @@ export interface ServerTool {
 type Settings = Pick<RelayConfig, 'trustHints' | 'timeoutMs'>;
 
 /** Reads a server's list. One bad tool does not hide the others. */
-export function readServerTools(entries: unknown[], settings: Settings): { tools: ServerTool[]; remarks: string[] } {
+export function readServerTools(
+  entries: unknown[],
+  settings: Settings,
+): { tools: ServerTool[]; remarks: string[] } {
   const tools: ServerTool[] = [];
   const remarks: string[] = [];
-  const byName = Map.groupBy(entries.filter(isJsonObject), ({ name }) => (typeof name === 'string' ? name : ''));
+  const byName = Map.groupBy(entries.filter(isJsonObject), ({ name }) =>
+    typeof name === 'string' ? name : '',
+  );
   for (const [name, [entry = {}, ...repeats]] of byName) {
     try {
-      if (!/^[!-~]{1,128}$/.test(name)) throw new Error('a name is 1 to 128 ASCII characters, without spaces');
+      if (!/^[!-~]{1,128}$/.test(name))
+        throw new Error('a name is 1 to 128 ASCII characters, without spaces');
       if (nestsTooDeeply(entry)) throw new Error('it nests too deeply');
       // Pages may overlap, which does no harm.
-      if (repeats.some((repeat) => !isDeepStrictEqual(repeat, entry))) throw new Error('two tools have this name');
+      if (repeats.some((repeat) => !isDeepStrictEqual(repeat, entry)))
+        throw new Error('two tools have this name');
       tools.push(readTool(name, entry, settings, (remark) => remarks.push(remark)));
     } catch (error) {
-      remarks.push(`Left out the tool ${JSON.stringify(name.slice(0, 128))} (${messageOf(error).slice(0, 300)}).`);
+      remarks.push(
+        `Left out the tool ${JSON.stringify(name.slice(0, 128))} (${messageOf(error).slice(0, 300)}).`,
+      );
     }
   }
   return { tools, remarks };

@@ -8,7 +8,14 @@ const DIRECT = [
   ...['items', 'prefixItems', 'additionalItems', 'unevaluatedItems', 'contains'],
   ...['additionalProperties', 'unevaluatedProperties', 'propertyNames'],
 ];
-const BY_NAME = ['properties', 'patternProperties', 'dependentSchemas', 'dependencies', '$defs', 'definitions'];
+const BY_NAME = [
+  'properties',
+  'patternProperties',
+  'dependentSchemas',
+  'dependencies',
+  '$defs',
+  'definitions',
+];
 
 /** A schema and all within it, each with its JSON pointer. A schema may be changed while it is the current one. */
 export function* subschemas(schema: unknown, pointer = '#'): Generator<[JsonObject, string]> {

@@ -16,7 +16,9 @@ export interface Remembered {
 const fileSchema = z.object({
   source: z.string(),
   tools: toolsSchema,
-  apps: z.array(z.object({ likeness: z.array(z.tuple([z.string(), z.string()])), names: z.array(z.string()) })),
+  apps: z.array(
+    z.object({ likeness: z.array(z.tuple([z.string(), z.string()])), names: z.array(z.string()) }),
+  ),
 });
 
 /** A server's last known tools, for an edge that starts while the server is down. */
