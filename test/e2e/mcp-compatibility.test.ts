@@ -66,6 +66,14 @@ it('has instructions that fit in 2 KB, and that name only tools which exist', as
   );
 });
 
+it('lists all on one page, and gives each argument of a built-in tool one type', async () => {
+  const { tools, nextCursor } = (await request('tools/list')).result;
+  const untyped = tools.flatMap(({ name, inputSchema }: any) =>
+    Object.entries<any>(inputSchema.properties).flatMap(([key, { type }]) => (type ? [] : `${name} ${key}`)),
+  );
+  expect([nextCursor, untyped]).toEqual([undefined, []]);
+});
+
 describe.each(CLIENTS)('revision $era', ({ connect }) => {
   let client: TestClient;
   let tools: any[];

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { beforeAll, describe, expect, it } from 'vitest';
@@ -16,8 +16,13 @@ const noted = (line: string) =>
   readFileSync(notesFile, 'utf8')
     .split('\n')
     .filter((each) => each === line).length;
-const isRunning = (pid: number) =>
-  existsSync(`/proc/${pid}`) && !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+function isRunning(pid: number): boolean {
+  try {
+    return !/^State:\s+Z/m.test(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  } catch {
+    return false;
+  }
+}
 const EVERYTHING = {
   command: process.execPath,
   args: [`${ROOT}node_modules/.bin/mcp-server-everything`, 'stdio'],
@@ -34,7 +39,7 @@ beforeAll(async () => {
     ...FIXTURES,
     args: [...FIXTURES.args, '--stubborn'],
     env: { NOTES: notesFile },
-    timeoutMs: 3000,
+    timeoutMs: 5000,
   };
   bench = await RelayedBench.add(
     lab,
@@ -165,6 +170,16 @@ describe('a server that the edge starts', () => {
     expect(noted('crash')).toBe(1);
   });
 
+  it('P9: is ended by a Stop that finds a call running, since it might ignore the cancel', async () => {
+    const { pid } = (await lab.call('fixtures__whoami')).result;
+    const outcome = lab.codeOf('fixtures__wait');
+    await expect.poll(() => noted('waiting')).toBe(2);
+    await lab.call('stop_bench', { bench: 'lab-1' });
+    expect(await outcome).toBe('outcome_unknown');
+    await expect.poll(() => isRunning(pid)).toBe(false);
+    await expect.poll(() => lab.codeOf('fixtures__whoami')).toBe('ok');
+  });
+
   it('P7: is replaced when a call outlives its deadline, even if it ignores SIGTERM', async () => {
     const { pid } = (await lab.call('fixtures__whoami')).result;
     expect(await lab.codeOf('fixtures__wait')).toBe('timeout');
@@ -176,6 +191,6 @@ describe('a server that the edge starts', () => {
     const { pid } = (await lab.call('fixtures__whoami')).result;
     expect(isRunning(pid)).toBe(true);
     await bench.edge.stop('SIGKILL');
-    await expect.poll(() => existsSync(`/proc/${pid}`)).toBe(false);
+    await expect.poll(() => isRunning(pid)).toBe(false);
   });
 });

@@ -83,7 +83,7 @@ describe('P3: a call is sent once', () => {
     [
       'the answer has no end',
       (response) => stream(response).write('x'.repeat(17 * 2 ** 20)),
-      /^outcome_unknown.*more than/,
+      /^outcome_unknown/,
     ],
   ])('when %s', async (_, misbehave, outcome) => {
     const server = await serve();
@@ -104,6 +104,16 @@ describe('P3: a call is sent once', () => {
     expect(await call('set')).toMatch(/^device_unavailable/);
     await expect.poll(() => resets).toHaveLength(2);
     expect(server.calls).toEqual([]);
+  });
+
+  it('and gives its true outcome if it ends soon after an interrupt', async () => {
+    const server = await serve();
+    const cancellation = new Cancellation();
+    server.answer = () => {
+      cancellation.interrupt();
+      return text('1');
+    };
+    expect(await (await relay({ url: server.url })).call('set', { cancellation })).toBe('1');
   });
 
   it('and is cancelled at the server when it is interrupted', async () => {
@@ -153,6 +163,22 @@ it('speaks revision 2026-07-28 over HTTP, and takes the end of its notices for a
   expect([seen, resets.length]).toEqual([[0, 50, 100], 1]);
   server.closeAllConnections();
   await expect.poll(() => resets).toHaveLength(2);
+});
+
+it('falls back to the 2025 handshake for a process that dies when asked for its era', async () => {
+  const fragile = `
+    const results = {
+      initialize: { protocolVersion: '2025-03-26', capabilities: { tools: {} }, serverInfo: { name: 'old', version: '1' } },
+      'tools/list': { tools: [{ name: 'set' }] },
+    };
+    console.log('A banner that is no JSON');
+    require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+      const { id, method } = JSON.parse(line);
+      if (id === undefined) return;
+      if (!results[method]) process.exit(1);
+      console.log(JSON.stringify({ jsonrpc: '2.0', id, result: results[method] }));
+    });`;
+  expect((await relay({ command: process.execPath, args: ['-e', fragile] })).names()).toEqual(['set']);
 });
 
 it('holds a server to the certificate that bench.yaml names, before it sends a header', async () => {

@@ -74,14 +74,17 @@ class RelayDevice implements Device {
     const firstAttempt = Promise.withResolvers<undefined>();
     this.describe(host, { tools: remembered.tools });
 
-    const onTools = (entries: unknown[], connection: Connection): void => {
+    const onTools = async (entries: unknown[], connection: Connection): Promise<void> => {
+      const listed = await readServerTools(entries, config);
+      if (!connection.isOpen) return;
       const isNew = connection !== this.connection;
       if (isNew) owners.forgetIds();
-      const listed = readServerTools(entries, config);
       const { routes, remarks, relaunched } = owners.assign(listed.tools);
       [this.connection, this.routes] = [connection, routes];
       if (isNew) host.wasReset('its MCP server restarted, or was out of reach and may have.');
       else if (relaunched) host.wasReset('its app was launched again.');
+      else if (this.descriptor.state !== 'ready' && routes.size > 0)
+        host.wasReset('its tools were gone for a while.');
       this.offer(host, [...remarks, ...listed.remarks]);
       memory.keep({ tools: this.descriptor.tools, apps: owners.known });
       firstAttempt.resolve(undefined);

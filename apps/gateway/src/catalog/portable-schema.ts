@@ -5,7 +5,7 @@ export type ObjectSchema = JsonObject & { type: 'object'; properties: JsonObject
 type Use = 'input' | 'output';
 
 /** Inlining can multiply a schema. Past these, only a part's type and description are shown. */
-const MOST_PARTS = 2000;
+const MOST_PARTS = 1000;
 const MOST_DEPTH = 12;
 
 /** Clients strip these, so an argument's description repeats them. */

@@ -84,12 +84,12 @@ export class ToolCalls {
   /** An error has no `structuredContent`: clients would check it against the output schema and hide the text. */
   private show(caller: Caller, tool: string, result: CallResult): Shown | Promise<Shown> {
     if (result.error) return { content: [textBlock(result.error.text), ...(result.output?.content ?? [])] };
-    const { callId, target, value, output } = result;
+    const { callId, target, value, valueIs, output } = result;
     if (tool === 'read_artifact') return withImage(value);
-    const blocks = output && relayedBlocks(value, output);
+    const blocks = output && relayedBlocks(value, { content: output.content, valueIs });
     if (!blocks && value.length <= LIMITS.mcpResultCharacters) return whole(value);
     const shown = blocks
-      ? { content: blocks, structured: output.valueIs ? undefined : objectIn(value) }
+      ? { content: blocks, structured: valueIs ? undefined : objectIn(value) }
       : whole(value);
     const characters = shown.content.reduce((sum, block) => sum + textLength(block), 0);
     if (Math.max(characters, shown.structured ? value.length : 0) <= LIMITS.mcpResultCharacters) return shown;

@@ -47,7 +47,6 @@ export class ToolsController {
       device: target?.device?.name,
       notice,
       ...output,
-      valueIs: undefined,
     });
     reply
       .status(200)

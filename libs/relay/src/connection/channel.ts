@@ -7,8 +7,6 @@ export const LONGEST_MESSAGE_BYTES = 2 * LIMITS.resultBytes;
 /** One way to a server, good for one connection. */
 export interface Channel {
   transport: Transport;
-  /** Whether closing it ends the server, and so whatever that is doing. */
-  ownsServer: boolean;
   /** What the server last said for itself, which may tell why it ended. */
   lastWords(): string;
   close(): Promise<void>;

@@ -20,7 +20,7 @@ export interface ConnectionOptions {
   era: 'auto' | 'legacy';
   log: (line: string) => void;
   /** Called with the whole list, first when the connection is ready and then whenever it differs. */
-  onTools: (entries: unknown[], connection: Connection) => void;
+  onTools: (entries: unknown[], connection: Connection) => Promise<void>;
 }
 
 export interface Ending {
@@ -35,6 +35,8 @@ export class Connection {
   readonly ended: Promise<Ending>;
   private readonly ending = Promise.withResolvers<Ending>();
   private readonly client: Client;
+  /** Whether closing ends the server, and so whatever that is doing. */
+  private readonly ownsServer: boolean;
   private channel?: Channel;
   private endedBecause?: string;
   private released = Promise.resolve();
@@ -53,7 +55,8 @@ export class Connection {
         inputRequired: { autoFulfill: false },
       },
     );
-    this.calls = new OpenCalls(this.client, () => this.endedBecause);
+    this.ownsServer = 'command' in options.server;
+    this.calls = new OpenCalls(this.client, this.ownsServer, () => this.endedBecause);
     this.client.setNotificationHandler('notifications/tools/list_changed', () => this.refresh());
     this.open().catch((error: unknown) => this.fail(error));
   }
@@ -64,7 +67,7 @@ export class Connection {
 
   /** A server of our own is ended. Any other can only be asked. */
   abandon(reason: string): void {
-    if (this.channel?.ownsServer) void this.close(`It was stopped because ${reason}.`);
+    if (this.ownsServer) void this.close(`It was stopped because ${reason}.`);
     this.calls.cancelAll(reason);
   }
 
@@ -90,7 +93,7 @@ export class Connection {
       void closed.then(() => this.fail(new Error('It ended its stream of notices')));
     }
     // A server without a stream of notices has no other way to show that it has changed or gone.
-    if (!channel.ownsServer && this.isOpen)
+    if (!this.ownsServer && this.isOpen)
       this.poll = setInterval(() => this.calls.size === 0 && this.refresh(), POLL_EVERY_MS).unref();
     await this.list();
   }
@@ -112,7 +115,7 @@ export class Connection {
       const text = JSON.stringify(entries);
       if (entries && this.isOpen && text !== this.lastList) {
         this.lastList = text;
-        this.options.onTools(entries, this);
+        await this.options.onTools(entries, this);
       }
       await sleep(BETWEEN_LISTS_MS);
     } while (this.wantsList());

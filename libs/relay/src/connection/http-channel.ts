@@ -62,7 +62,6 @@ export function httpChannel(server: HttpServer, onBroken: (cause: unknown) => vo
   });
   return {
     transport,
-    ownsServer: false,
     lastWords: () => '',
     async close() {
       const goodbye = transport.terminateSession().catch(() => undefined);

@@ -15,8 +15,13 @@ import { callFailure, outcomeUnknown } from './call-failure.js';
 
 const MESSAGES_KEPT = 50;
 const MESSAGE_CHARACTERS = 1000;
-/** MCP does not confirm a cancel, so the next call gives it a head start. */
-const CANCEL_GRACE_MS = 250;
+/** A cancelled call has no answer, so one that is about to end is left to give its true outcome. */
+const FINISH_WITHIN_MS = 1000;
+/**
+ * MCP does not confirm a cancel, so the call keeps its device a little longer. With a server of our own it
+ * outlasts a Stop's patience, and the Stop then ends the process rather than trust it.
+ */
+const AFTER_CANCEL_MS = { own: 1500, other: 250 };
 /** The device's queue keeps the real deadline. */
 const NEVER_MS = 100 * LIMITS.maxToolTimeoutMs;
 
@@ -38,6 +43,7 @@ export class OpenCalls {
 
   constructor(
     private readonly client: Client,
+    private readonly ownsServer: boolean,
     private readonly lostBecause: () => string | undefined,
   ) {
     // The SDK's own handler drops a report that arrives together with the answer.
@@ -66,7 +72,9 @@ export class OpenCalls {
     const cancel = new AbortController();
     const messages: LogMessage[] = [];
     this.calls.set(progressToken, { cancel, messages, onProgress: onProgress && limitProgress(onProgress) });
-    cancellation.onInterrupt = () => cancel.abort('it was interrupted');
+    let patience: NodeJS.Timeout | undefined;
+    cancellation.onInterrupt = () =>
+      (patience = setTimeout(() => cancel.abort('it was interrupted'), FINISH_WITHIN_MS));
     const wantsLogs = this.client.getProtocolEra() === 'modern' && { [LOG_LEVEL_META_KEY]: 'info' };
     try {
       const result = await this.client.callTool(
@@ -77,11 +85,12 @@ export class OpenCalls {
       return { result, messages };
     } catch (error) {
       if (!cancel.signal.aborted) throw callFailure(error, this.lostBecause());
-      await sleep(CANCEL_GRACE_MS);
+      await sleep(AFTER_CANCEL_MS[this.ownsServer ? 'own' : 'other']);
       throw outcomeUnknown(
         `Its MCP server was told to cancel the call because ${String(cancel.signal.reason)}, and MCP has no way to confirm that.`,
       );
     } finally {
+      clearTimeout(patience);
       cancellation.onInterrupt = undefined;
       this.calls.delete(progressToken);
     }

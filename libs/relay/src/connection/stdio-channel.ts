@@ -33,5 +33,5 @@ export function stdioChannel(server: StdioServer, log: (line: string) => void): 
     if (line && latest.push(line.trim().slice(0, LINE_CHARACTERS)) > LINES_KEPT) latest.shift();
     log(line);
   });
-  return { transport, ownsServer: true, lastWords: () => latest.join(' '), close: () => transport.close() };
+  return { transport, lastWords: () => latest.join(' '), close: () => transport.close() };
 }

@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import { LIMITS } from '#contracts/limits';
 import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import type { ServerTool } from './server-tools.js';
 
@@ -105,7 +106,10 @@ export class NameOwners {
   }
 
   private doubtAbout(name: string, launch: Owner, owner?: Owner): string | undefined {
-    if (!owner) return undefined;
+    if (!owner)
+      return launch.app && this.owners.size >= LIMITS.toolsPerDevice
+        ? `its apps have had ${LIMITS.toolsPerDevice} tools already. ${ADVICE}`
+        : undefined;
     if (this.rivals.get(name)?.has(launch.app ?? ''))
       return 'its app ran beside another that had it, so calls may be meant for that one. Launch the right app again.';
     if (this.appWith !== undefined) return undefined;

@@ -5,7 +5,8 @@ import { readServerTools } from './server-tools.js';
 
 const read = (entries: unknown[], trustHints = false) =>
   readServerTools(entries, { trustHints, timeoutMs: 1000 });
-const riskOf = (entry: object, trustHints = false) => read([entry], trustHints).tools[0].descriptor.risk;
+const riskOf = async (entry: object, trustHints = false) =>
+  (await read([entry], trustHints)).tools[0].descriptor.risk;
 const volts = { type: 'number', maximum: 5 };
 
 describe('risk', () => {
@@ -15,8 +16,8 @@ describe('risk', () => {
     [{ readOnlyHint: true }, true, 'read-only'],
     [{ destructiveHint: true }, false, 'dangerous'],
     [{ destructiveHint: true, readOnlyHint: true }, true, 'dangerous'],
-  ])('with the hints %j, trusted: %s, is %s', (annotations, trusted, risk) => {
-    expect(riskOf(tool('output', { annotations }), trusted)).toBe(risk);
+  ])('with the hints %j, trusted: %s, is %s', async (annotations, trusted, risk) => {
+    expect(await riskOf(tool('output', { annotations }), trusted)).toBe(risk);
   });
 
   it.each([
@@ -27,8 +28,8 @@ describe('risk', () => {
     'psu__sequence__ramp',
     'runScript',
     'write-raw',
-  ])('of %s is dangerous, whatever its hints say', (name) =>
-    expect(riskOf(tool(name, { annotations: { readOnlyHint: true } }), true)).toBe('dangerous'),
+  ])('of %s is dangerous, whatever its hints say', async (name) =>
+    expect(await riskOf(tool(name, { annotations: { readOnlyHint: true } }), true)).toBe('dangerous'),
   );
 
   it.each([
@@ -37,11 +38,11 @@ describe('risk', () => {
     'list_command_groups',
     'read_raw_samples',
     'set_description',
-  ])('of %s is not', (name) => expect(riskOf(tool(name))).toBe('write'));
+  ])('of %s is not', async (name) => expect(await riskOf(tool(name))).toBe('write'));
 
-  it('is dangerous for an argument that takes code, but not for the code of a DAC', () => {
+  it('is dangerous for an argument that takes code, but not for the code of a DAC', async () => {
     const taking = (type: string) => tool('go', { inputSchema: { properties: { code: { type } } } });
-    expect([riskOf(taking('string')), riskOf(taking('integer'))]).toEqual(['dangerous', 'write']);
+    expect([await riskOf(taking('string')), await riskOf(taking('integer'))]).toEqual(['dangerous', 'write']);
   });
 });
 
@@ -90,8 +91,8 @@ it.each([
     { a: 'y' },
     { a: 'yy' },
   ],
-])('keeps the limits of a schema with %s', (_, inputSchema, good, bad) => {
-  const check = validatorFor(read([tool('set', { inputSchema })]).tools[0].descriptor.inputSchema);
+])('keeps the limits of a schema with %s', async (_, inputSchema, good, bad) => {
+  const check = validatorFor((await read([tool('set', { inputSchema })])).tools[0].descriptor.inputSchema);
   expect([check(good), check(bad)]).toEqual([undefined, expect.any(String)]);
 });
 
@@ -105,8 +106,8 @@ it.each([
   [[tool('bad', { execution: { taskSupport: 'required' } })], /only as an MCP task/],
   [[tool('bad'), tool('bad', { description: 'Another.' })], /two tools have this name/],
   [[null, tool('two words')], /without spaces/],
-])('leaves out only what cannot be used (%#)', (entries, remark) => {
-  const { tools, remarks } = read([...entries, tool('good')]);
+])('leaves out only what cannot be used (%#)', async (entries, remark) => {
+  const { tools, remarks } = await read([...entries, tool('good')]);
   expect(tools.map(({ descriptor }) => descriptor.name)).toEqual(['good']);
   expect(remarks).toEqual([expect.stringMatching(remark)]);
 });

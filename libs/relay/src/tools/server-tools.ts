@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Tool } from '@modelcontextprotocol/client';
 import { messageOf } from '#contracts/errors';
@@ -26,16 +27,18 @@ export interface ServerTool {
 type Settings = Pick<RelayConfig, 'trustHints' | 'timeoutMs'>;
 
 /** Reads a server's list. One bad tool does not hide the others. */
-export function readServerTools(
+export async function readServerTools(
   entries: unknown[],
   settings: Settings,
-): { tools: ServerTool[]; remarks: string[] } {
+): Promise<{ tools: ServerTool[]; remarks: string[] }> {
   const tools: ServerTool[] = [];
   const remarks: string[] = [];
   const byName = Map.groupBy(entries.filter(isJsonObject), ({ name }) =>
     typeof name === 'string' ? name : '',
   );
   for (const [name, [entry = {}, ...repeats]] of byName) {
+    // Compiling a long list takes seconds, which the link and a Stop cannot spare (P7).
+    await nextTurn();
     try {
       if (!/^[!-~]{1,128}$/.test(name))
         throw new Error('a name is 1 to 128 ASCII characters, without spaces');
