@@ -19,9 +19,9 @@ export const tool = (name: string, more: object = {}) => ({
 export class RawServer {
   tools: any[] = [];
   received: { method: string; id?: number; params: any; headers: IncomingMessage['headers'] }[] = [];
-  list = (_cursor?: string): object => ({ tools: this.tools });
+  list: (cursor?: string) => object = () => ({ tools: this.tools });
   /** Gives the result, or nothing to leave the response as it is. */
-  answer = (name: string, _args: any, _response: ServerResponse): object | undefined => text(name);
+  answer: (name: string, args: any, response: ServerResponse) => object | undefined = text;
   port = 0;
   requests = 0;
   private session = '';

@@ -66,9 +66,7 @@ class Simplifier {
     if (only && shown.length === 1)
       return isUnion ? this.described({ ...only, ...about }, about.description) : only;
     if (!only) return about;
-    const values = shown.flatMap((choice): unknown[] => (Array.isArray(choice.enum) ? choice.enum : []));
-    const isOneList = shown.every((choice) => choice.type === only.type && choice.enum);
-    return isOneList ? { ...about, type: only.type, enum: [...new Set(values)] } : { ...about, anyOf: shown };
+    return { ...about, ...choiceOf(shown) };
   }
 
   private described(part: JsonObject, description: unknown): JsonObject {
@@ -141,6 +139,14 @@ class Simplifier {
       part.additionalProperties = typeof others === 'boolean' ? others : this.simplify(others, path);
     return part;
   }
+}
+
+/** Alternatives of one plain type need no `anyOf`. */
+function choiceOf(choices: JsonObject[]): JsonObject {
+  const [type, another] = new Set(choices.map((choice) => choice.type ?? 'object'));
+  if (another || type === 'object' || type === 'array') return { anyOf: choices };
+  const lists = choices.map((choice) => choice.enum);
+  return { type, enum: lists.every(Array.isArray) ? [...new Set(lists.flat())] : undefined };
 }
 
 function merged(first: JsonObject, second: JsonObject): JsonObject {

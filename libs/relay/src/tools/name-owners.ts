@@ -75,7 +75,7 @@ export class NameOwners {
         this.rivals.set(name, new Set(offers.map(({ app }) => app)));
         assignment.remarks.push(
           areTwins
-            ? `Several running apps have ${String(this.appWith)}, so none is used.`
+            ? `Several running apps have ${this.appWith}, so none is used.`
             : `Left out ${name}: several running apps have it. ${ADVICE}`,
         );
         continue;
