@@ -36,6 +36,19 @@ export interface PublishedDevice extends DeviceDescriptor {
   deployment?: DeploymentStatus;
 }
 
+export const toolsSchema = z
+  .array(
+    z.object({
+      name: z.string(),
+      description: z.string(),
+      inputSchema: jsonSchema,
+      outputSchema: jsonSchema.optional(),
+      risk: z.enum(RISKS),
+      timeoutMs: z.number().positive().max(LIMITS.maxToolTimeoutMs),
+    }),
+  )
+  .max(LIMITS.toolsPerDevice);
+
 const deviceSchema: z.ZodType<PublishedDevice> = z.object({
   deny: patternsSchema,
   name: nameSchema,
@@ -45,18 +58,7 @@ const deviceSchema: z.ZodType<PublishedDevice> = z.object({
   state: z.enum(DEVICE_STATES),
   detail: z.string(),
   permissions: z.object({ bindings: z.boolean(), script: z.boolean() }),
-  tools: z
-    .array(
-      z.object({
-        name: z.string(),
-        description: z.string(),
-        inputSchema: jsonSchema,
-        outputSchema: jsonSchema.optional(),
-        risk: z.enum(RISKS),
-        timeoutMs: z.number().positive().max(LIMITS.maxToolTimeoutMs),
-      }),
-    )
-    .max(LIMITS.toolsPerDevice),
+  tools: toolsSchema,
   safeState: toolStepsSchema.optional(),
   version: z.string().optional(),
   page: sha256Schema.optional(),
