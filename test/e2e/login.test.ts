@@ -65,8 +65,8 @@ it('says which token a new login leaves working, and needs none to connect by OA
     run(['login', lab.url, '--fingerprint', fingerprint, ...flags], fresh, PASSWORD);
   expect((await login('--admin')).stderr).toMatch(/--admin goes with --password/);
   await login('--password', 'owner');
-  const [, earlier] = /token revoke (\S+)"/.exec((await login('--password', 'owner')).stderr);
-  expect((await run(['token', 'revoke', earlier], fresh)).code).toBe(0);
+  const [, earlier] = /token revoke (\S+) --sign-in/.exec((await login('--password', 'owner')).stderr);
+  expect((await run(['token', 'revoke', earlier, '--sign-in', 'owner'], fresh, PASSWORD)).code).toBe(0);
   const stranger = {
     XDG_CONFIG_HOME: scratch.folder(),
     BENCHGATE_URL: lab.url,

@@ -32,6 +32,10 @@ const TOOL_ROUTES: Declaration[] = [
         bench: z.string(),
         device: z.string(),
         result: z.unknown(),
+        content: z.array(z.looseObject({ type: z.string() })).describe("A relayed tool's MCP blocks."),
+        messages: z
+          .array(z.object({ level: z.string(), text: z.string() }))
+          .describe('What its server logged.'),
         jobId: z.string(),
         logs: z.string().describe('Of a script.'),
         records: z.looseObject({ artifact_id: z.string() }),

@@ -42,7 +42,7 @@ export async function logIn(
   // Revoking it would also disconnect the clients that it has connected.
   if (before?.tokenId && before.tokenId !== tokenId)
     tell(
-      `Your earlier token at ${before.url} was not revoked. "benchgate token revoke ${before.tokenId}" ends it, and those that it made.`,
+      `Your earlier token at ${before.url} was not revoked. "benchgate token revoke ${before.tokenId} --sign-in NAME", or the Connect page, ends it, and those that it made.`,
     );
   return { url, user };
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import {
   isJSONRPCNotification,
   SdkHttpError,
+  serializeMessage,
   isJSONRPCRequest,
   isJSONRPCResultResponse,
   StreamableHTTPClientTransport,
@@ -52,7 +53,8 @@ export async function bridgeStdio(): Promise<void> {
     if (asked?.request.method === 'initialize' && isJSONRPCResultResponse(message))
       gateway.setProtocolVersion(String(message.result.protocolVersion));
     if (id !== undefined) open.delete(id);
-    void local.send(message).then(exitIfDone);
+    // The SDK's transport sends nothing once stdin has ended.
+    process.stdout.write(serializeMessage(message), exitIfDone);
   }
 
   function toGateway(message: JSONRPCMessage): void {
