@@ -79,7 +79,7 @@ it("the bridge answers what was piped in before it exits, and passes on the gate
   const piped = `${JSON.stringify(toolCall(7, 'probe__mark', { n: 1, ms: 200 }))}\n`;
   expect(JSON.parse((await run(['stdio'], env, piped)).stdout)).toMatchObject({
     id: 7,
-    result: { content: [{}] },
+    result: { content: expect.arrayContaining([{ type: 'text', text: '1' }]) },
   });
   expect(
     JSON.parse((await run(['stdio'], { ...env, BENCHGATE_TOKEN: 'bg_unknown' }, piped)).stdout),

@@ -50,6 +50,9 @@ export interface Device {
   /** Cuts off whatever is running, and settles every open call promptly. */
   abandon(reason: string): void;
 
+  /** For a device that may go on with a call after `outcome_unknown`. Resolves once it can be taken to have stopped. */
+  settle?(): Promise<void>;
+
   /** Whether its latest start put something on the hardware that outlasts it, such as gateware. */
   readonly hasLoadedDesign: boolean;
 

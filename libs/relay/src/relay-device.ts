@@ -1,8 +1,9 @@
 import { X509Certificate } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { cancelledBeforeStart } from '#contracts/cancellation';
-import { BenchgateError, messageOf } from '#contracts/errors';
+import { BenchgateError, messageOf, toBenchgateError } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { DeviceDescriptor } from '#contracts/tools';
 import { within } from '#contracts/within';
@@ -19,6 +20,7 @@ import { ToolMemory } from './tools/tool-memory.js';
 
 /** The bench's other devices do not wait longer for a server that says nothing. */
 const FIRST_ATTEMPT_MS = 15_000;
+const LONGEST_SETTLING_MS = 30_000;
 const REMARKS_SHOWN = 10;
 
 type Log = (line: string) => void;
@@ -47,6 +49,7 @@ class RelayDevice implements Device {
   private routes = new Map<string, ServerTool>();
   private stopping = new AbortController();
   private stopped = Promise.resolve();
+  private lostTrackAt = -Infinity;
 
   constructor(
     name: string,
@@ -109,7 +112,12 @@ class RelayDevice implements Device {
       );
     if (control.cancellation.interrupted) throw cancelledBeforeStart();
     const sent = tool.hasStandIn ? withoutStandIn(args) : args;
-    const { result, messages } = await connection.calls.make(tool.original, sent, control);
+    const { result, messages } = await connection.calls
+      .make(tool.original, sent, control)
+      .catch((error: unknown) => {
+        if (toBenchgateError(error).code === 'outcome_unknown') this.lostTrackAt = performance.now();
+        throw error;
+      });
     const { output = {} } = control;
     if (messages.length > 0) output.messages = messages;
     return valueOf(tool.descriptor, result, output);
@@ -117,6 +125,15 @@ class RelayDevice implements Device {
 
   abandon(reason: string): void {
     this.connection?.abandon(reason);
+  }
+
+  /** MCP does not confirm a cancel. A server of our own is ended, and any other is given time. */
+  async settle(): Promise<void> {
+    const { config, connection, stopping } = this;
+    if ('url' in config.server) {
+      const leftMs = this.lostTrackAt + Math.min(config.timeoutMs, LONGEST_SETTLING_MS) - performance.now();
+      await sleep(Math.max(leftMs, 0), undefined, { signal: stopping.signal }).catch(() => undefined);
+    } else if (connection?.calls.hasCancelled) await connection.close('It may have ignored a cancel.');
   }
 
   restore(): Promise<void> {

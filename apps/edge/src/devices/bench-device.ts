@@ -22,6 +22,8 @@ export class BenchDevice {
   written = false;
   /** It was away when the safe state needed it. */
   missedSafeState = false;
+  /** A caller's write has ended without a known outcome, so it may still be going on. */
+  inDoubt = false;
   /** The job that alone may write to it. */
   lockedBy?: string;
   liveState: JsonText = '{}';

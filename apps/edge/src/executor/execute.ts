@@ -1,6 +1,6 @@
 import type { CallOutput } from '#contracts/call-output';
 import type { CallControl } from '#contracts/cancellation';
-import { BenchgateError } from '#contracts/errors';
+import { BenchgateError, toBenchgateError } from '#contracts/errors';
 import { toolScope } from '#contracts/grants';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { ToolDescriptor } from '#contracts/tools';
@@ -49,7 +49,12 @@ export class Executor {
         if (call.jobId && authority.write_allow) device.lockedBy ??= call.jobId;
       }
       device.written ||= tool.risk !== 'read-only';
-      return this.run(device, tool, call);
+      const result = this.run(device, tool, call);
+      if (authority === OWN_AUTHORITY || tool.risk === 'read-only' || !device.driver.settle) return result;
+      return result.catch((error: unknown) => {
+        device.inDoubt ||= toBenchgateError(error).code === 'outcome_unknown';
+        throw error;
+      });
     });
   }
 

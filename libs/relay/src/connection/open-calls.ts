@@ -40,6 +40,8 @@ interface OpenCall {
 export class OpenCalls {
   private readonly calls = new Map<string | number, OpenCall>();
   private made = 0;
+  /** Whether a call was given up, which the server may still be working on. */
+  hasCancelled = false;
 
   constructor(
     private readonly client: Client,
@@ -85,6 +87,7 @@ export class OpenCalls {
       return { result, messages };
     } catch (error) {
       if (!cancel.signal.aborted) throw callFailure(error, this.lostBecause());
+      this.hasCancelled = true;
       await sleep(AFTER_CANCEL_MS[this.ownsServer ? 'own' : 'other']);
       throw outcomeUnknown(
         `Its MCP server was told to cancel the call because ${String(cancel.signal.reason)}, and MCP has no way to confirm that.`,
