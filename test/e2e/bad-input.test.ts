@@ -59,7 +59,7 @@ describe('a request', () => {
   });
 
   it('for an unknown well-known path gets a real 404', async () => {
-    const response = await fetch(`${lab.url}/.well-known/oauth-authorization-server`);
+    const response = await fetch(`${lab.url}/.well-known/oauth-authorization-server/mcp/unknown`);
     expect([response.status, (await response.json()).error.code]).toEqual([404, 'not_found']);
   });
 });

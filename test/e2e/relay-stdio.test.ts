@@ -161,6 +161,7 @@ describe('a server that the edge starts', () => {
     await lab.rest(`DELETE /jobs/${jobId}`);
     await expect.poll(() => noted('cancelled')).toBe(1);
     expect((await lab.jobEnd(jobId)).state).toBe('cancelled');
+    await expect.poll(() => lab.codeOf('fixtures__whoami')).toBe('ok');
   });
 
   it('P3: dies in a call, which is not sent again, and comes back as a reset device', async () => {

@@ -15,7 +15,7 @@ import { OwnActions } from './executor/own-actions.js';
 import { BenchHandover } from './hold/bench-handover.js';
 import { HoldKeeper } from './hold/hold-keeper.js';
 import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
-import { CatchUp, Restoration, Settling } from './hold/refit.js';
+import { CatchUp, Restoration } from './hold/refit.js';
 import { enrolledIdentity } from './link/enrol.js';
 import { GatewayClock } from './link/gateway-clock.js';
 import { Transfers } from './link/transfers.js';
@@ -70,11 +70,7 @@ export async function runEdge(
     .filter(({ config }) => config.allowDeploy)
     .map((device) => new DeployedApp(device, resolve(dataDir, 'apps', device.name), deployParts));
   const refits = [
-    ...bench.all.flatMap((device) => [
-      new Restoration(device, actions),
-      new CatchUp(device),
-      new Settling(device),
-    ]),
+    ...bench.all.flatMap((device) => [new Restoration(device, actions), new CatchUp(device)]),
     ...deployed,
   ];
   const uplink = new Uplink(

@@ -79,6 +79,12 @@ describe('P3: a call is sent once', () => {
       /^outcome_unknown/,
     ],
     ['the server fails', (response) => response.writeHead(503).end(), /^outcome_unknown.*HTTP 503/],
+    [
+      'the tool fails with HTTP 400',
+      (response) =>
+        response.writeHead(400).end('{"jsonrpc":"2.0","id":3,"error":{"code":-32603,"message":"x"}}'),
+      /^outcome_unknown/,
+    ],
     ['the server refuses', (response) => response.writeHead(401).end(), /^device_unavailable.*HTTP 401/],
     [
       'the answer has no end',
@@ -131,6 +137,12 @@ describe('P3: a call is sent once', () => {
 it.each([
   [text(' 4218\n'), '4218'],
   [text('18446744073709551615'), '"18446744073709551615"'],
+  [
+    { ...text('{"r":18446744073709551557}'), structuredContent: { r: 2 ** 64 } },
+    expect.stringMatching(/^device_error.*too large.*551557/),
+  ],
+  [{ ...text('{"r":1e18}'), structuredContent: { r: 1e18 } }, '{"r":1000000000000000000}'],
+  [{ content: [], structuredContent: { r: 9.9e37 } }, '{"r":9.9e+37}'],
   [text('ok'), '"ok"'],
   [{ content: [] }, 'null'],
   [

@@ -49,7 +49,7 @@ class RelayDevice implements Device {
   private routes = new Map<string, ServerTool>();
   private stopping = new AbortController();
   private stopped = Promise.resolve();
-  private lostTrackAt = -Infinity;
+  private settlesAt = 0;
 
   constructor(
     name: string,
@@ -73,7 +73,7 @@ class RelayDevice implements Device {
     const { signal } = (this.stopping = new AbortController());
     const memory = new ToolMemory(host.folder, config, log);
     const remembered = memory.recall();
-    const owners = new NameOwners(remembered.apps, config.appWith);
+    const owners = new NameOwners(remembered.names, config.appWith);
     const firstAttempt = Promise.withResolvers<undefined>();
     this.describe(host, { tools: remembered.tools });
 
@@ -89,7 +89,7 @@ class RelayDevice implements Device {
       else if (this.descriptor.state !== 'ready' && routes.size > 0)
         host.wasReset('its tools were gone for a while.');
       this.offer(host, [...remarks, ...listed.remarks]);
-      memory.keep({ tools: this.descriptor.tools, apps: owners.known });
+      memory.keep({ tools: this.descriptor.tools, names: owners.known });
       firstAttempt.resolve(undefined);
     };
     const onDown = (reason: string): void => {
@@ -114,8 +114,8 @@ class RelayDevice implements Device {
     const sent = tool.hasStandIn ? withoutStandIn(args) : args;
     const { result, messages } = await connection.calls
       .make(tool.original, sent, control)
-      .catch((error: unknown) => {
-        if (toBenchgateError(error).code === 'outcome_unknown') this.lostTrackAt = performance.now();
+      .catch(async (error: unknown) => {
+        if (toBenchgateError(error).code === 'outcome_unknown') await this.loseTrack(connection, tool);
         throw error;
       });
     const { output = {} } = control;
@@ -127,13 +127,9 @@ class RelayDevice implements Device {
     this.connection?.abandon(reason);
   }
 
-  /** MCP does not confirm a cancel. A server of our own is ended, and any other is given time. */
   async settle(): Promise<void> {
-    const { config, connection, stopping } = this;
-    if ('url' in config.server) {
-      const leftMs = this.lostTrackAt + Math.min(config.timeoutMs, LONGEST_SETTLING_MS) - performance.now();
-      await sleep(Math.max(leftMs, 0), undefined, { signal: stopping.signal }).catch(() => undefined);
-    } else if (connection?.calls.hasCancelled) await connection.close('It may have ignored a cancel.');
+    const leftMs = Math.max(this.settlesAt - performance.now(), 0);
+    await sleep(leftMs, undefined, { signal: this.stopping.signal }).catch(() => undefined);
   }
 
   restore(): Promise<void> {
@@ -144,6 +140,14 @@ class RelayDevice implements Device {
     this.descriptor = { ...this.descriptor, state: 'starting', detail: '' };
     this.stopping.abort();
     return this.stopped;
+  }
+
+  /** MCP does not confirm a cancel. A server of our own is ended rather than trusted, and any other is given time. */
+  private async loseTrack(connection: Connection, { descriptor }: ServerTool): Promise<void> {
+    const { server, timeoutMs } = this.config;
+    if ('url' in server) this.settlesAt = performance.now() + Math.min(timeoutMs, LONGEST_SETTLING_MS);
+    else if (descriptor.risk !== 'read-only')
+      await connection.close('It was stopped in case it ignored a cancel.');
   }
 
   /** A server with nothing to offer is like a board that is unplugged, and keeps its last tools. */

@@ -29,6 +29,12 @@ export function valueOf(tool: ToolDescriptor, result: CallToolResult, output: Ca
   const text = content.length === 1 && first?.type === 'text' ? first.text : undefined;
   if (structuredContent !== undefined) {
     const value = JSON.stringify(structuredContent);
+    // It was parsed on its way here, so only the server's text can show that no digit was lost.
+    const integers = value.match(/(?<=[:,[])-?\d{16,}(?=[,}\]])/g) ?? [];
+    if (!integers.map(Number).every(Number.isSafeInteger) && !(text !== undefined && isExactJson(text)))
+      throw unusable(
+        `has an integer too large to pass on exactly. As text: ${text?.slice(0, ERROR_CHARACTERS) ?? 'none'}`,
+      );
     if (content.length > 0 && text !== value) output.content = content;
     return value;
   }

@@ -75,6 +75,8 @@ function compile(declared: JsonObject): Validator {
     validateFormats: false,
     meta: false,
     ownProperties: true,
+    // In binary, 0.3 is no exact multiple of 0.1.
+    multipleOfPrecision: 9,
     // Otherwise a large definition is compiled again for each $ref to it.
     inlineRefs: false,
     code: { regExp: linearRegExp },

@@ -72,6 +72,7 @@ export class LocalEdge {
 function launch(configPath: string): Launch {
   const child = fork(new URL('./local-edge-process.js', import.meta.url), [configPath], {
     env: { ...process.env, DATABASE_URL: undefined, BENCHGATE_SECRET: undefined, BENCHGATE_TOKEN: undefined },
+    execArgv: [...process.execArgv, '--disable-warning=ExperimentalWarning'],
     stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
   });
   const named = Promise.withResolvers<string>();

@@ -101,7 +101,7 @@ export class DeviceQueue {
       oldest.reject(
         new BenchgateError(
           'timeout',
-          `${name} did not finish in ${timeoutMs} ms and was stopped. It may have partly run: read the device's state before you call it again.`,
+          `${name} did not finish in ${timeoutMs} ms and was stopped, as far as its device allows. It may have partly run: read the device's state before you call it again.`,
         ),
       );
       this.abandonDevice();

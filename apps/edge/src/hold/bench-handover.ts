@@ -21,6 +21,7 @@ const READY_WITHIN_MS = 10_000;
 export class BenchHandover implements Handover {
   private hurried = Promise.withResolvers<undefined>();
   private isHurried = false;
+  private onStop?: () => void;
 
   constructor(
     private readonly bench: Bench,
@@ -43,6 +44,7 @@ export class BenchHandover implements Handover {
     if (!hurry) return;
     this.isHurried = true;
     this.hurried.resolve(undefined);
+    this.onStop?.();
     setTimeout(() => {
       for (const device of lingering()) this.bench.device(device).driver.abandon('the bench was stopped');
     }, STOP_GRACE_MS).unref();
@@ -62,6 +64,7 @@ export class BenchHandover implements Handover {
       },
     };
     await tools.runSafeState();
+    await this.settle(tools);
     const failures = [];
     for (const refit of this.refits)
       if (refit.isDue && isFree() && !this.isHurried) failures.push(await refit.carryOut(tools));
@@ -76,6 +79,18 @@ export class BenchHandover implements Handover {
 
   forgetUnsafe(): void {
     for (const device of this.bench.all) device.written = device.missedSafeState = false;
+  }
+
+  /** A write in doubt may have gone on past the safe state, which therefore runs again once it is over (P5). */
+  private async settle({ runSafeState }: RefitTools): Promise<void> {
+    const doubted = this.bench.all.filter(({ inDoubt }) => inDoubt);
+    const settled = Promise.all(doubted.map(async ({ driver }) => driver.settle?.()));
+    while (doubted.some(({ inDoubt }) => inDoubt)) {
+      const stopped = new Promise<void>((resolve) => (this.onStop = resolve));
+      const inDoubt = await Promise.race([settled.then(() => false), stopped.then(() => true)]);
+      for (const device of doubted) Object.assign(device, { inDoubt, written: true });
+      await runSafeState();
+    }
   }
 
   /** A step that fails does not stop the others: whatever can be switched off should be. */

@@ -56,23 +56,3 @@ export class CatchUp implements Refit {
     await runSafeState();
   }
 }
-
-/** Runs the safe state again once a call that may have gone on past the first one is over (P5). */
-export class Settling implements Refit {
-  constructor(private readonly device: BenchDevice) {}
-
-  get isDue(): boolean {
-    return this.device.inDoubt;
-  }
-
-  async carryOut({ runSafeState, unlessStopped }: RefitTools): Promise<undefined> {
-    const settled = Promise.resolve(this.device.driver.settle?.());
-    // At a Stop the safe state runs at once, and this stays due.
-    this.device.inDoubt = await unlessStopped(settled).then(
-      () => false,
-      () => true,
-    );
-    this.device.written = true;
-    await runSafeState();
-  }
-}

@@ -16,6 +16,10 @@ it.each([
   ],
   [{ type: ['string', 'number'] }, { anyOf: [text, number] }],
   [{ oneOf: [{ const: 'on' }, { const: 'off' }] }, { ...text, enum: ['on', 'off'] }],
+  [
+    { ...text, oneOf: [{ const: 'cv' }, { const: 'cc' }] },
+    { ...text, enum: ['cv', 'cc'] },
+  ],
   [{ type: 'array' }, { type: 'array', items: {} }],
   [
     { type: 'array', prefixItems: [number, number] },
@@ -36,6 +40,11 @@ it.each([
   expect(shown({ $defs: { volts: { ...number, maximum: 5 } }, properties: { a } }).properties.a).toEqual(
     expected,
   );
+});
+
+it('shows that a required argument may be null', () => {
+  const { properties } = shown({ properties: { a: { type: ['number', 'null'] } }, required: ['a'] });
+  expect(properties.a).toEqual({ anyOf: [number, { type: 'null' }] });
 });
 
 it('folds combinators at the top into one set of arguments', () => {

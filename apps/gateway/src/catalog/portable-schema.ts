@@ -40,7 +40,7 @@ class Simplifier {
     private readonly use: Use,
   ) {}
 
-  simplify(schema: unknown, above: unknown[]): JsonObject {
+  simplify(schema: unknown, above: unknown[], isRequired = false): JsonObject {
     if (!isJsonObject(schema)) return {};
     const isCutOff = above.includes(schema) || above.length > MOST_DEPTH || this.partsLeft-- <= 0;
     const { type, nullable, description } = schema;
@@ -52,13 +52,14 @@ class Simplifier {
     if (branches.length > 0 && (isTop || whole.type === 'object'))
       return this.ofType(this.withBranchArguments(whole, branches, path), 'object', path);
     const types = typesOf(whole, this.use);
-    const isUnion = branches.length > 0 && types.length !== 1;
+    const areConstants = branches.every((branch) => isJsonObject(branch) && 'const' in branch);
+    const isUnion = branches.length > 0 && (types.length !== 1 || areConstants);
     const choices = isUnion
       ? branches.map((branch) => this.simplify(branch, path))
       : types.map((one) => this.ofType(whole, one, path));
-    // To a model, an argument that may be null is one to leave out.
+    // To a model, an optional argument that may be null is one to leave out.
     const kept = choices.filter(
-      (choice) => this.use === 'output' || choices.length === 1 || choice.type !== 'null',
+      (choice) => this.use === 'output' || isRequired || choices.length === 1 || choice.type !== 'null',
     );
     const shown = [...new Map(kept.map((choice) => [JSON.stringify(choice), choice])).values()];
     const about = pick(whole, ['title', 'description', 'default']);
@@ -131,7 +132,7 @@ class Simplifier {
     if (type !== 'object') return part;
     const properties = Object.entries(propertiesOf(whole)).map(([name, inner]) => [
       name,
-      this.simplify(inner, path),
+      this.simplify(inner, path, [whole.required].flat().includes(name)),
     ]);
     part.properties = Object.fromEntries(properties);
     const { additionalProperties: others, patternProperties } = whole;

@@ -4,6 +4,8 @@ import { ANSWER_LOST, NotSent } from './channel.js';
 
 const REASON_CHARACTERS = 1000;
 const REQUEST_TIMEOUT = 408;
+/** JSON-RPC's for a request that was not understood, and MCP's for its headers, capabilities and revision. */
+const REFUSAL_CODES = [-32700, -32600, -32601, -32602, -32020, -32021, -32022];
 
 /** The innermost cause, as a sentence: "fetch failed" tells nobody anything. */
 export function reasonOf(error: unknown): string {
@@ -25,7 +27,8 @@ export function callFailure(error: unknown, lostBecause = reasonOf(error)): Benc
     error instanceof SdkHttpError &&
     error.status >= 400 &&
     error.status < 500 &&
-    error.status !== REQUEST_TIMEOUT;
+    error.status !== REQUEST_TIMEOUT &&
+    !isFromTool(error);
   if (wasRefused || rootCause(error) instanceof NotSent)
     return new BenchgateError(
       'device_unavailable',
@@ -44,6 +47,16 @@ export function callFailure(error: unknown, lostBecause = reasonOf(error)): Benc
       'The tool asked for more input or for a task, and neither is relayed.',
     );
   return outcomeUnknown(`No answer came from its MCP server. ${lostBecause}`);
+}
+
+/** Some servers send a tool's own failure with such a status. It then has the call's id, and no code of a refusal. */
+function isFromTool({ data }: SdkHttpError): boolean {
+  try {
+    const { id = null, error } = JSON.parse(String(data.text)) as { id?: unknown; error: { code: number } };
+    return id !== null && !REFUSAL_CODES.includes(error.code);
+  } catch {
+    return false;
+  }
 }
 
 function rootCause(error: unknown): unknown {

@@ -56,7 +56,7 @@ export class Connection {
       },
     );
     this.ownsServer = 'command' in options.server;
-    this.calls = new OpenCalls(this.client, this.ownsServer, () => this.endedBecause);
+    this.calls = new OpenCalls(this.client, () => this.endedBecause);
     this.client.setNotificationHandler('notifications/tools/list_changed', () => this.refresh());
     this.open().catch((error: unknown) => this.fail(error));
   }

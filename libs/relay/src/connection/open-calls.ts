@@ -17,11 +17,8 @@ const MESSAGES_KEPT = 50;
 const MESSAGE_CHARACTERS = 1000;
 /** A cancelled call has no answer, so one that is about to end is left to give its true outcome. */
 const FINISH_WITHIN_MS = 1000;
-/**
- * MCP does not confirm a cancel, so the call keeps its device a little longer. With a server of our own it
- * outlasts a Stop's patience, and the Stop then ends the process rather than trust it.
- */
-const AFTER_CANCEL_MS = { own: 1500, other: 250 };
+/** For a server to tidy up in. */
+const AFTER_CANCEL_MS = 250;
 /** The device's queue keeps the real deadline. */
 const NEVER_MS = 100 * LIMITS.maxToolTimeoutMs;
 
@@ -40,12 +37,10 @@ interface OpenCall {
 export class OpenCalls {
   private readonly calls = new Map<string | number, OpenCall>();
   private made = 0;
-  /** Whether a call was given up, which the server may still be working on. */
-  hasCancelled = false;
 
   constructor(
     private readonly client: Client,
-    private readonly ownsServer: boolean,
+
     private readonly lostBecause: () => string | undefined,
   ) {
     // The SDK's own handler drops a report that arrives together with the answer.
@@ -87,8 +82,7 @@ export class OpenCalls {
       return { result, messages };
     } catch (error) {
       if (!cancel.signal.aborted) throw callFailure(error, this.lostBecause());
-      this.hasCancelled = true;
-      await sleep(AFTER_CANCEL_MS[this.ownsServer ? 'own' : 'other']);
+      await sleep(AFTER_CANCEL_MS);
       throw outcomeUnknown(
         `Its MCP server was told to cancel the call because ${String(cancel.signal.reason)}, and MCP has no way to confirm that.`,
       );

@@ -10,19 +10,29 @@ const DROPPED = ['$schema', '$id', 'id', '$anchor', '$dynamicAnchor', '$recursiv
 /** Restates a server's schema in the part of JSON Schema 2020-12 that benchgate checks. Throws if it cannot. */
 export function checkableSchema(declared: JsonObject): { schema: JsonObject; uncheckedPatterns: boolean } {
   const schema = structuredClone(declared);
-  let uncheckedPatterns = false;
+  const uncheckedPatterns = subschemas(schema).some(([part]) => hasUnusablePattern(part));
   for (const [part] of subschemas(schema)) {
     modernise(part);
-    if (typeof part.pattern === 'string' && !isUsablePattern(part.pattern)) {
-      delete part.pattern;
-      uncheckedPatterns = true;
-    }
+    if (uncheckedPatterns) doWithoutPatterns(part);
   }
   referByPointer(schema);
   for (const [part] of subschemas(schema))
     for (const keyword of DROPPED) Reflect.deleteProperty(part, keyword);
   validatorFor(schema);
   return { schema, uncheckedPatterns };
+}
+
+function hasUnusablePattern({ pattern }: JsonObject): boolean {
+  return typeof pattern === 'string' && !isUsablePattern(pattern);
+}
+
+/** Without its pattern a part fits more values, which within these keywords would refuse good ones. */
+function doWithoutPatterns(part: JsonObject): void {
+  const isAffected = (keyword: string): boolean =>
+    subschemas({ [keyword]: part[keyword] }).some(([inner]) => hasUnusablePattern(inner) || '$ref' in inner);
+  if (isAffected('oneOf')) part.anyOf ??= part.oneOf;
+  for (const keyword of ['oneOf', 'not', 'if'].filter(isAffected)) Reflect.deleteProperty(part, keyword);
+  if (hasUnusablePattern(part)) delete part.pattern;
 }
 
 /** The forms of drafts 4 to 7 that 2020-12 forbids. */

@@ -13,7 +13,7 @@ async function resetLeadsTo(owners: NameOwners, ...apps: object[][]): Promise<st
 }
 
 it('P8: keeps a name for its app through a restart, even if another app gets the same id', async () => {
-  const before = new NameOwners([]);
+  const before = new NameOwners();
   await resetLeadsTo(before, counters(1));
   const after = new NameOwners(JSON.parse(JSON.stringify(before.known)));
   expect(await resetLeadsTo(after, scope(1))).toBeUndefined();
@@ -23,7 +23,7 @@ it('P8: keeps a name for its app through a restart, even if another app gets the
 });
 
 it('waits for an app that registers its tools one by one', async () => {
-  const owners = new NameOwners([]);
+  const owners = new NameOwners();
   await resetLeadsTo(owners, counters(1));
   expect(await resetLeadsTo(owners, app(2, 'reset'))).toBeUndefined();
   expect(await resetLeadsTo(owners, counters(2))).toBe('app:2:reset');
@@ -32,11 +32,21 @@ it('waits for an app that registers its tools one by one', async () => {
 it.each([undefined, 'count'])(
   'P8: never moves to a second copy of the app, on another board (appWith: %s)',
   async (appWith) => {
-    const owners = new NameOwners([], appWith);
+    const owners = new NameOwners(undefined, appWith);
     await resetLeadsTo(owners, counters(1));
     expect(await resetLeadsTo(owners, counters(1), counters(2))).toBeUndefined();
     expect(await resetLeadsTo(owners, counters(1))).toBe('app:1:reset');
     expect(await resetLeadsTo(owners, counters(2))).toBeUndefined();
+    const restarted = new NameOwners(JSON.parse(JSON.stringify(owners.known)), appWith);
+    expect(await resetLeadsTo(restarted, counters(2))).toBeUndefined();
+    expect(await resetLeadsTo(restarted, counters(1))).toBe('app:1:reset');
     expect(await resetLeadsTo(owners, counters(3))).toBe('app:3:reset');
   },
 );
+
+it('P8: does not follow an id that another app takes over', async () => {
+  const owners = new NameOwners();
+  await resetLeadsTo(owners, counters(1));
+  await resetLeadsTo(owners);
+  expect(await resetLeadsTo(owners, scope(1))).toBeUndefined();
+});

@@ -6,16 +6,18 @@ import type { ServerTool } from './server-tools.js';
 /** An app as it can be recognised at its next launch: a digest of each tool's description, by name. */
 export type Likeness = [name: string, digest: string][];
 
-/** An app, and the names that are its own. */
-export interface KnownApp {
-  likeness: Likeness;
-  names: string[];
+export interface KnownNames {
+  /** Each with the names that are its own. */
+  apps: { likeness: Likeness; names: string[] }[];
+  rivals: [name: string, apps: string[]][];
 }
 
 interface Owner {
   likeness: Map<string, string>;
   /** Its id on the present connection. Ids from before say nothing, since a server may use them again. */
   app?: string;
+  /** It has left the list, so its id may now be another app's. */
+  isGone?: true;
 }
 
 export interface Assignment {
@@ -34,32 +36,34 @@ const ADVICE = 'Give each app a device of its own, with "appWith" in bench.yaml.
 export class NameOwners {
   private readonly owners = new Map<string, Owner>();
   /** Launches that ran beside another with the same name, and so cannot be that other's relaunch. */
-  private rivals = new Map<string, Set<string>>();
+  private readonly rivals: Map<string, string[]>;
 
   constructor(
-    known: KnownApp[],
+    { apps, rivals }: KnownNames = { apps: [], rivals: [] },
     private readonly appWith?: string,
   ) {
-    for (const { likeness, names } of known) {
+    this.rivals = new Map(rivals);
+    for (const { likeness, names } of apps) {
       const owner = { likeness: new Map(likeness) };
       for (const name of names) this.owners.set(name, owner);
     }
   }
 
-  get known(): KnownApp[] {
-    return [...Map.groupBy(this.owners, ([, owner]) => owner)].map(([{ likeness }, owned]) => ({
+  get known(): KnownNames {
+    const apps = [...Map.groupBy(this.owners, ([, owner]) => owner)].map(([{ likeness }, owned]) => ({
       likeness: [...likeness],
       names: owned.map(([name]) => name),
     }));
+    return { apps, rivals: [...this.rivals] };
   }
 
   forgetIds(): void {
     for (const owner of this.owners.values()) owner.app = undefined;
-    this.rivals = new Map();
   }
 
   assign(listed: ServerTool[]): Assignment {
     const apps = Map.groupBy(listed, ({ app }) => app);
+    for (const owner of this.owners.values()) if (owner.app && !apps.has(owner.app)) owner.isGone = true;
     const wanted = [...apps.values()].filter(
       (tools) =>
         this.appWith === undefined || tools.some(({ descriptor }) => descriptor.name === this.appWith),
@@ -71,8 +75,12 @@ export class NameOwners {
       const [tool] = offers;
       const launch = tool && launches.get(tool.app);
       if (!tool || !launch) continue;
+      const owner = this.owners.get(name);
       if (offers.length > 1 || areTwins) {
-        this.rivals.set(name, new Set(offers.map(({ app }) => app)));
+        this.rivals.set(
+          name,
+          offers.map(({ app }) => app).filter((app) => launches.get(app) !== owner),
+        );
         assignment.remarks.push(
           areTwins
             ? `Several running apps have ${this.appWith}, so none is used.`
@@ -80,7 +88,6 @@ export class NameOwners {
         );
         continue;
       }
-      const owner = this.owners.get(name);
       const doubt = owner === launch ? undefined : this.doubtAbout(name, launch, owner);
       if (doubt) {
         assignment.remarks.push(`Left out ${name}: ${doubt}`);
@@ -95,7 +102,7 @@ export class NameOwners {
 
   /** An app may register its tools one by one, so its likeness grows. */
   private ownerFor(app: string, tools: ServerTool[]): Owner {
-    const owner = this.owners.values().find((known) => known.app === app) ?? {
+    const owner = this.owners.values().find((known) => known.app === app && !known.isGone) ?? {
       app,
       likeness: new Map<string, string>(),
     };
@@ -110,7 +117,7 @@ export class NameOwners {
       return launch.app && this.owners.size >= LIMITS.toolsPerDevice
         ? `its apps have had ${LIMITS.toolsPerDevice} tools already. ${ADVICE}`
         : undefined;
-    if (this.rivals.get(name)?.has(launch.app ?? ''))
+    if (this.rivals.get(name)?.includes(launch.app ?? ''))
       return 'its app ran beside another that had it, so calls may be meant for that one. Launch the right app again.';
     if (this.appWith !== undefined) return undefined;
     const isAlike =

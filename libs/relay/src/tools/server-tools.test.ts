@@ -28,6 +28,7 @@ describe('risk', () => {
     'psu__sequence__ramp',
     'runScript',
     'write-raw',
+    'sendSCPICommand',
   ])('of %s is dangerous, whatever its hints say', async (name) =>
     expect(await riskOf(tool(name, { annotations: { readOnlyHint: true } }), true)).toBe('dangerous'),
   );
@@ -39,6 +40,18 @@ describe('risk', () => {
     'read_raw_samples',
     'set_description',
   ])('of %s is not', async (name) => expect(await riskOf(tool(name))).toBe('write'));
+
+  it.each([
+    ['query', { command: { anyOf: [{ type: 'string' }, { type: 'null' }] } }],
+    ['get_response', { scpi_command: { type: 'string' } }],
+    ['send', { command: { $ref: '#/$defs/line' } }],
+    ['batch', { options: { properties: { commands: { type: 'array', items: { type: 'string' } } } } }],
+  ])('of %s, with %j, is dangerous', async (name, properties) => {
+    const inputSchema = { $defs: { line: { type: 'string' } }, properties };
+    expect(await riskOf(tool(name, { inputSchema, annotations: { readOnlyHint: true } }), true)).toBe(
+      'dangerous',
+    );
+  });
 
   it('is dangerous for an argument that takes code, but not for the code of a DAC', async () => {
     const taking = (type: string) => tool('go', { inputSchema: { properties: { code: { type } } } });
@@ -76,6 +89,13 @@ it.each([
     { properties: { a: { items: [volts], additionalItems: false } } },
     { a: [5] },
     { a: [5, 5] },
+  ],
+  ['a decimal step', { properties: { a: { multipleOf: 0.1 } } }, { a: 0.3 }, { a: 0.35 }],
+  [
+    'a look-ahead in one of several',
+    { properties: { a: { oneOf: [{ const: 'all' }, { type: 'string', pattern: '^(?!all)' }] } } },
+    { a: 'all' },
+    { a: 1 },
   ],
   ['a draft-04 bound', { properties: { a: { ...volts, exclusiveMaximum: true } } }, { a: 4 }, { a: 5 }],
   ['arguments named like keywords', { properties: { id: volts, $anchor: volts } }, { id: 5 }, { id: 6 }],

@@ -6,19 +6,22 @@ import { toolsSchema } from '#contracts/catalog';
 import { messageOf } from '#contracts/errors';
 import type { ToolDescriptor } from '#contracts/tools';
 import type { RelayConfig } from '../relay-config.js';
-import type { KnownApp } from './name-owners.js';
+import type { KnownNames } from './name-owners.js';
 
 export interface Remembered {
   tools: ToolDescriptor[];
-  apps: KnownApp[];
+  names?: KnownNames;
 }
 
 const fileSchema = z.object({
   source: z.string(),
   tools: toolsSchema,
-  apps: z.array(
-    z.object({ likeness: z.array(z.tuple([z.string(), z.string()])), names: z.array(z.string()) }),
-  ),
+  names: z.object({
+    apps: z.array(
+      z.object({ likeness: z.array(z.tuple([z.string(), z.string()])), names: z.array(z.string()) }),
+    ),
+    rivals: z.array(z.tuple([z.string(), z.array(z.string())])),
+  }),
 });
 
 /** A server's last known tools, for an edge that starts while the server is down. */
@@ -45,7 +48,7 @@ export class ToolMemory {
     } catch (error) {
       this.log(`Cannot read ${this.path}, so the server's tools are learnt anew: ${messageOf(error)}`);
     }
-    return { tools: [], apps: [] };
+    return { tools: [] };
   }
 
   keep(remembered: Remembered): void {
