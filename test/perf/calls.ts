@@ -1,8 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { Lab } from '../support/lab.ts';
+import { RelayedBench } from '../support/relayed/relayed-bench.ts';
 import type { Scratch } from '../support/scratch.ts';
 import { alternate, ERAS, measure, type Endpoint } from './load.ts';
-import { startPeer } from './peer.ts';
+import { PEER_SERVER, startPeer } from './peer.ts';
 
 export const READ = { tool: 'counters__counter2_read', args: { bench: 'fpga-1' } };
 export const WRITE = { tool: 'counters__counter2_step', args: { bench: 'fpga-1', direction: 'up' } };
@@ -19,12 +20,29 @@ export async function calls(scratch: Scratch): Promise<void> {
     const { caFile } = await lab.gateway.ready();
     return { url: lab.url, token: lab.tokens.engineer1, ca: caFile && readFileSync(caFile, 'utf8') };
   };
-  const servers = Object.entries({
+  await compare({
     'mcp-proxy': await startPeer(scratch),
     Postgres: await demo({}),
     'Postgres, HTTPS': await demo({ flags: ['--tls'] }),
     embedded: await demo({ embedded: true }),
   });
+}
+
+/** The same stdio server behind each. */
+export async function relay(scratch: Scratch): Promise<void> {
+  const lab = await Lab.start(scratch);
+  await RelayedBench.add(lab, 'fpga-1', [
+    { name: 'counters', mcp: PEER_SERVER, risk: { counter2_read: 'read-only' } },
+  ]);
+  await compare({
+    'mcp-proxy': await startPeer(scratch),
+    Postgres: { url: lab.url, token: lab.tokens.admin },
+  });
+}
+
+/** The first is the peer. */
+async function compare(endpoints: Record<string, Endpoint>): Promise<void> {
+  const servers = Object.entries(endpoints);
 
   for (const era of ERAS) {
     for (const [, endpoint] of servers)

@@ -2,7 +2,7 @@ import { availableParallelism, cpus } from 'node:os';
 import { Scratch } from '../support/scratch.ts';
 import { apps } from './apps.ts';
 import { artifacts } from './artifacts.ts';
-import { calls } from './calls.ts';
+import { calls, relay } from './calls.ts';
 import { dashboard } from './dashboard.ts';
 import { history } from './history.ts';
 import { policies } from './policies.ts';
@@ -11,6 +11,7 @@ import { scripts } from './scripts.ts';
 
 const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   calls,
+  relay,
   policies,
   history,
   reservations,

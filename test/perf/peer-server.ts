@@ -5,7 +5,7 @@ import { StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 let count = 0;
 const server = new Server({ name: 'counter', version: '1' }, { capabilities: { tools: {} } });
 server.setRequestHandler('tools/list', () => ({
-  tools: ['counters__counter2_read', 'counters__counter2_step'].map((name) => ({
+  tools: ['counter2_read', 'counter2_step'].map((name) => ({
     name,
     inputSchema: { type: 'object' },
   })),
