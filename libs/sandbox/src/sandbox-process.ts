@@ -1,4 +1,5 @@
 import { spawn } from 'node:child_process';
+import { addAbortListener } from 'node:events';
 import { createRequire } from 'node:module';
 import { constants, setPriority } from 'node:os';
 import { dirname } from 'node:path';
@@ -57,11 +58,14 @@ export class SandboxProcess {
     if (child.pid) setPriority(child.pid, constants.priority.PRIORITY_BELOW_NORMAL);
   }
 
-  /** Resolves once it has a fresh isolate, for one run. */
-  async take(): Promise<void> {
+  /** Resolves once it has a fresh isolate, for one run. A run that is ended meanwhile gives its place up at once. */
+  async take(signal: AbortSignal): Promise<void> {
     const deadline = setTimeout(() => this.kill('it did not start in time'), READY_WITHIN_MS);
+    const aborting = addAbortListener(signal, () => this.kill());
     await this.readiness.promise;
     clearTimeout(deadline);
+    aborting[Symbol.dispose]();
+    if (this.endReason !== undefined) signal.throwIfAborted();
     if (this.endReason !== undefined)
       throw new BenchgateError(
         'unavailable',

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import * as fc from 'fast-check';
 import { afterAll, expect, it } from 'vitest';
 import { BenchgateError } from '#contracts/errors';
@@ -31,6 +32,19 @@ async function run(code: string, args = {}) {
     (error) => ({ ...seen, error: error.text }),
   ) as Promise<any>;
 }
+
+it('frees the place of a run that is ended while its process starts', async () => {
+  const ending = new AbortController();
+  const script = { code: 'return 1', args: {}, tools, artifacts: [], timeoutMs: 0 };
+  const ended = [1, 2, 3, 4].map(() =>
+    sandboxes.run(script, { signal: ending.signal } as any).catch((error) => error.code),
+  );
+  await nextTurn();
+  ending.abort(new BenchgateError('interrupted', 'Make way.'));
+  await nextTurn();
+  expect((await run('return 2')).value).toBe(2);
+  expect(await Promise.all(ended)).toEqual(Array(4).fill('interrupted'));
+});
 
 it('passes any JSON in and out unchanged', async () => {
   await fc.assert(

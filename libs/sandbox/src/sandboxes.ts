@@ -22,7 +22,7 @@ export class Sandboxes {
       );
     this.running++;
     try {
-      const sandbox = await this.take();
+      const sandbox = await this.take(host.signal);
       const script = new RunningScript(sandbox, run, host);
       return await script.value.finally(() =>
         script.leftSandboxClean ? this.keep(sandbox) : sandbox.kill(),
@@ -38,16 +38,17 @@ export class Sandboxes {
     this.spare = undefined;
   }
 
-  private async take(): Promise<SandboxProcess> {
+  private async take(signal: AbortSignal): Promise<SandboxProcess> {
     const { spare } = this;
     this.spare = undefined;
-    const usable = await spare?.take().then(
+    const usable = await spare?.take(signal).then(
       () => spare,
       () => undefined,
     );
     if (usable) return usable;
+    signal.throwIfAborted();
     const fresh = new SandboxProcess();
-    await fresh.take();
+    await fresh.take(signal);
     return fresh;
   }
 
