@@ -1,7 +1,7 @@
-import { isIP } from 'node:net';
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
 import { SLOW_CALL_MS } from '#contracts/link';
+import { isLoopback } from '#contracts/loopback';
 
 const port = z.coerce.number().int().min(0).max(65_535);
 
@@ -100,10 +100,6 @@ export class GatewayConfig {
     const { tls, tlsCert, behindProxy } = this.settings;
     return tls || tlsCert !== undefined || !(this.onLoopback || behindProxy);
   }
-}
-
-export function isLoopback(host: string): boolean {
-  return ['localhost', '::1', '[::1]'].includes(host) || (isIP(host) === 4 && host.startsWith('127.'));
 }
 
 function spelling(setting: string): string {

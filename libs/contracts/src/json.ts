@@ -7,6 +7,11 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
+/** A JSON Schema's own properties, by name. */
+export function propertiesOf({ properties }: JsonObject): JsonObject {
+  return isJsonObject(properties) ? properties : {};
+}
+
 /** Throws for a number in the text that JavaScript would silently turn into another, such as a 64-bit value. */
 export function assertExactNumbers(text: JsonText): void {
   if (!/\d{16}|\d[eE]\+?\d{3}/.test(text)) return;

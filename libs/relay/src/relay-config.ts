@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { LIMITS } from '#contracts/limits';
-import { isLoopback } from './connection/loopback.js';
+import { isLoopback } from '#contracts/loopback';
 
 const STDIO_KEYS = ['args', 'env', 'cwd'] as const;
 const HTTP_KEYS = ['headers', 'caFile', 'fingerprint'] as const;

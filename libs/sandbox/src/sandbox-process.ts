@@ -65,12 +65,13 @@ export class SandboxProcess {
     await this.readiness.promise;
     clearTimeout(deadline);
     aborting[Symbol.dispose]();
-    if (this.endReason !== undefined) signal.throwIfAborted();
-    if (this.endReason !== undefined)
+    if (this.endReason !== undefined) {
+      signal.throwIfAborted();
       throw new BenchgateError(
         'unavailable',
         `Nothing was run, because the bench's sandbox failed: ${this.endReason}`,
       );
+    }
     this.readiness = Promise.withResolvers();
   }
 

@@ -1,5 +1,5 @@
 import { messageOf } from '#contracts/errors';
-import { assertExactNumbers, isJsonObject, type JsonObject } from '#contracts/json';
+import { assertExactNumbers, isJsonObject, propertiesOf, type JsonObject } from '#contracts/json';
 
 /** One argument, as a person enters it. Its text is empty while it has no value. */
 export interface Field {
@@ -14,8 +14,9 @@ export interface Field {
   description?: string;
 }
 
-export function fieldsOf({ properties, required }: JsonObject): Field[] {
-  return Object.entries(isJsonObject(properties) ? properties : {}).map(([name, declared]) => {
+export function fieldsOf(parameters: JsonObject): Field[] {
+  const { required } = parameters;
+  return Object.entries(propertiesOf(parameters)).map(([name, declared]) => {
     const schema = isJsonObject(declared) ? declared : {};
     const choices: unknown[] = Array.isArray(schema.enum)
       ? schema.enum

@@ -1,6 +1,6 @@
 import type { DeploymentStatus, PublishedDevice } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
-import { isJsonObject, type JsonText } from '#contracts/json';
+import { propertiesOf, type JsonText } from '#contracts/json';
 import type { ToolStep } from '#contracts/safe-state';
 import type { DeviceDescriptor, Risk, ToolDescriptor } from '#contracts/tools';
 import { USE_BITSTREAM } from '#contracts/use-bitstream';
@@ -149,9 +149,7 @@ function mistakeIn(steps: ToolStep[], device: DeviceDescriptor): string | undefi
 
 function narrow(declared: DeviceDescriptor, { deny, risk, safeState }: DeviceConfig): PublishedDevice {
   const device = applyRisks(declared, risk);
-  const clashing = device.tools.filter(
-    ({ inputSchema: { properties } }) => isJsonObject(properties) && BENCH_ARGUMENT in properties,
-  );
+  const clashing = device.tools.filter(({ inputSchema }) => BENCH_ARGUMENT in propertiesOf(inputSchema));
   const remarks = [
     declared.detail,
     ...clashing.map(

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '#contracts/json';
+import { isJsonObject, propertiesOf, type JsonObject } from '#contracts/json';
 import { followReference } from '#rules/schema-cost';
 
 export type ObjectSchema = JsonObject & { type: 'object'; properties: JsonObject };
@@ -188,10 +188,6 @@ function limitsInWords(schema: JsonObject): string | undefined {
 
 function sentences(...texts: unknown[]): string | undefined {
   return texts.filter((text) => typeof text === 'string' && text).join(' ') || undefined;
-}
-
-function propertiesOf({ properties }: JsonObject): JsonObject {
-  return isJsonObject(properties) ? properties : {};
 }
 
 function pick(schema: JsonObject, keywords: string[]): JsonObject {

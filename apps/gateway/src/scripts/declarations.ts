@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '#contracts/json';
+import { isJsonObject, propertiesOf, type JsonObject } from '#contracts/json';
 import type { ScriptTool } from '#contracts/script-run';
 import type { ToolDescriptor } from '#contracts/tools';
 import type { Target } from '../catalog/catalog.js';
@@ -63,7 +63,7 @@ function ofType(type: unknown, schema: JsonObject): string {
   if (type !== 'object')
     return ['number', 'string', 'boolean', 'null'].find((plain) => plain === type) ?? 'any';
   const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
-  const members = Object.entries(isJsonObject(schema.properties) ? schema.properties : {}).map(
+  const members = Object.entries(propertiesOf(schema)).map(
     ([name, property]) =>
       `${notesOn(property)}${key(name)}${required.includes(name) ? '' : '?'}: ${typeOf(property)}`,
   );

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { BenchgateError, messageOf } from '#contracts/errors';
-import { isJsonObject, type JsonObject } from '#contracts/json';
+import { isJsonObject, propertiesOf, type JsonObject } from '#contracts/json';
 import { SCRIPT_LIMITS } from '#contracts/limits';
-import { validatorFor } from '#rules/schemas';
+import { validatorFor, type Validator } from '#rules/schemas';
 import { assertScriptSyntax } from '#rules/script-source';
 import { EventBus } from '../events/event-bus.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
@@ -103,13 +103,11 @@ export class SavedScripts {
 export function argumentsFor({ name, parameters }: Script, given: JsonObject): JsonObject {
   if (parameters === null) return given;
   const schema = JSON.parse(parameters) as JsonObject;
-  const defaults = Object.entries(isJsonObject(schema.properties) ? schema.properties : {}).flatMap(
-    ([key, property]) =>
-      isJsonObject(property) && 'default' in property ? [[key, property.default] as const] : [],
+  const defaults = Object.entries(propertiesOf(schema)).flatMap(([key, property]) =>
+    isJsonObject(property) && 'default' in property ? [[key, property.default] as const] : [],
   );
   const args = { ...Object.fromEntries(defaults), ...given };
-  // A misspelt argument must not quietly run the script with the default.
-  const problem = validatorFor({ unevaluatedProperties: false, ...schema })(args);
+  const problem = argumentsCheck(schema)(args);
   if (!problem) return args;
   throw new BenchgateError(
     'invalid_arguments',
@@ -117,10 +115,15 @@ export function argumentsFor({ name, parameters }: Script, given: JsonObject): J
   );
 }
 
+/** A misspelt argument must not quietly run the script with the default. */
+function argumentsCheck(parameters: JsonObject): Validator {
+  return validatorFor({ unevaluatedProperties: false, ...parameters });
+}
+
 function assertUsable(parameters: JsonObject): void {
   try {
     if (parameters.type !== 'object') throw new Error('It must be a JSON Schema with "type": "object".');
-    validatorFor({ unevaluatedProperties: false, ...parameters });
+    argumentsCheck(parameters);
   } catch (error) {
     throw new BenchgateError('invalid_arguments', `"parameters": ${messageOf(error)}`);
   }

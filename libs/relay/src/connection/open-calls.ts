@@ -40,7 +40,6 @@ export class OpenCalls {
 
   constructor(
     private readonly client: Client,
-
     private readonly lostBecause: () => string | undefined,
   ) {
     // The SDK's own handler drops a report that arrives together with the answer.

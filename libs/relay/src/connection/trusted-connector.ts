@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import type { TLSSocket } from 'node:tls';
 import { buildConnector } from 'undici';
+import { isLoopback } from '#contracts/loopback';
 import type { HttpServer } from '../relay-config.js';
 import { NotSent } from './channel.js';
-import { isLoopback } from './loopback.js';
 
 const CONNECT_WITHIN_MS = 5000;
 
@@ -37,8 +37,9 @@ function doubtAbout(socket: TLSSocket, { url, caFile, fingerprint }: HttpServer)
     return shown === fingerprint
       ? undefined
       : `Its certificate has the fingerprint ${String(shown)}, not the one in bench.yaml`;
+  const peer = socket.remoteAddress?.replace(/^::ffff:/, '') ?? '';
   // Nothing can come between two programs on one PC, so this is no weaker than plain HTTP there.
-  const staysOnThisPc = isLoopback(new URL(url).hostname) && isLoopback(socket.remoteAddress ?? '');
+  const staysOnThisPc = isLoopback(new URL(url).hostname) && isLoopback(peer);
   if (socket.authorized || (staysOnThisPc && caFile === undefined)) return undefined;
   return `Its certificate is not trusted (${String(socket.authorizationError)}). Set "caFile", or if ${String(shown)} is the right one, "fingerprint"`;
 }

@@ -1,4 +1,4 @@
-import { isJsonObject, type JsonObject } from '#contracts/json';
+import { propertiesOf, type JsonObject } from '#contracts/json';
 import type { Risk } from '#contracts/tools';
 import { followReference } from '#rules/schema-cost';
 import { respell } from '#rules/tool-names';
@@ -25,7 +25,7 @@ function runsCode(name: string, root: JsonObject): boolean {
   if (ONLY_LOOKS_UP.test(name)) return false;
   if (RUNS_ANYTHING.test(name) && !name.startsWith('get_')) return true;
   return subschemas(root)
-    .flatMap(([{ properties }]) => Object.entries(isJsonObject(properties) ? properties : {}))
+    .flatMap(([part]) => Object.entries(propertiesOf(part)))
     .some(([argument, schema]) => TAKES_CODE.test(wordsOf(argument)) && takesFreeText(schema, root));
 }
 

@@ -1,0 +1,6 @@
+import { isIP } from 'node:net';
+
+/** Takes an address, or a URL's host name. */
+export function isLoopback(host: string): boolean {
+  return ['localhost', '::1', '[::1]'].includes(host) || (isIP(host) === 4 && host.startsWith('127.'));
+}
