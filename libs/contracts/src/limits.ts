@@ -11,6 +11,7 @@ export const LIMITS = {
   liveStateBytes: 128 * KiB,
   artifactBytes: 1024 * MiB,
   artifactsPerCall: 1000,
+  instrumentReplyBytes: 256 * MiB,
   unsentArtifactBytes: 4096 * MiB,
   mcpResultCharacters: 30_000,
   mcpDescriptionCharacters: 1000,
