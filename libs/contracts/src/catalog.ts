@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { sha256Schema } from './artifacts.js';
+import { instrumentSchema, instrumentToolSchema } from './instruments.js';
 import { LIMITS } from './limits.js';
 import { labelsSchema, nameSchema, patternsSchema } from './names.js';
 import { safeStepsSchema, toolStepsSchema } from './safe-state.js';
@@ -38,13 +39,15 @@ export interface PublishedDevice extends DeviceDescriptor {
 
 export const toolsSchema = z
   .array(
-    z.object({
+    instrumentToolSchema.extend({
       name: z.string(),
       description: z.string(),
       inputSchema: jsonSchema,
       outputSchema: jsonSchema.optional(),
       risk: z.enum(RISKS),
       timeoutMs: z.number().positive().max(LIMITS.maxToolTimeoutMs),
+      dangerousAtTimes: z.union([z.string(), z.literal(false)]).optional(),
+      unlisted: z.boolean().optional(),
     }),
   )
   .max(LIMITS.toolsPerDevice);
@@ -63,6 +66,7 @@ const deviceSchema: z.ZodType<PublishedDevice> = z.object({
   version: z.string().optional(),
   page: sha256Schema.optional(),
   takesBitstream: z.boolean().optional(),
+  instrument: instrumentSchema.optional(),
   deployment: deploymentStatusSchema.optional(),
 });
 

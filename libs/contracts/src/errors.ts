@@ -15,6 +15,7 @@ export const ERROR_CODES = [
   'device_reset',
   'device_unavailable',
   'forbidden',
+  'found_dangerous',
   'hold_ended',
   'hold_too_short',
   'internal_error',

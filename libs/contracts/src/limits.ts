@@ -24,6 +24,7 @@ export const LIMITS = {
   callTransitMs: 5_000,
   journalOutcomes: 1_000_000,
   recordedResultCharacters: 1000,
+  recordedWireCharacters: 10_000,
   batchMessages: 100,
   streamsPerToken: 2500,
   streamsPerUser: 20,

@@ -1,10 +1,11 @@
+import type { InstrumentDescriptor, InstrumentTool } from './instruments.js';
 import type { JsonObject } from './json.js';
 import type { ToolStep } from './safe-state.js';
 
 export const RISKS = ['read-only', 'write', 'dangerous'] as const;
 export type Risk = (typeof RISKS)[number];
 
-export interface ToolDescriptor {
+export interface ToolDescriptor extends InstrumentTool {
   /** The device's own name for the tool, without its kind. */
   name: string;
   description: string;
@@ -12,6 +13,10 @@ export interface ToolDescriptor {
   outputSchema?: JsonObject;
   risk: Risk;
   timeoutMs: number;
+  /** Which calls of this write are dangerous, in words. False where bench.yaml says that none is. */
+  dangerousAtTimes?: string | false;
+  /** Kept out of tools/list. It can still be found and called. */
+  unlisted?: boolean;
 }
 
 export const DEVICE_STATES = ['starting', 'ready', 'unplugged', 'failed', 'hands_on'] as const;
@@ -38,6 +43,7 @@ export interface DeviceDescriptor {
   page?: string;
   /** Whether it has the tool `use_bitstream`. */
   takesBitstream?: boolean;
+  instrument?: InstrumentDescriptor;
 }
 
 export interface Progress {

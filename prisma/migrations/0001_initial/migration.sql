@@ -326,6 +326,7 @@ CREATE TABLE audit_rows (
   parent text COLLATE "C",
   outcome text COLLATE "C",
   detail text,
+  wire text,
   PRIMARY KEY (chain, position)
 );
 -- Ids are UUIDv7, so their order is the order in time.

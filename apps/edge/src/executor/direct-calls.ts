@@ -13,6 +13,7 @@ import type { Admission } from './admit.js';
 import type { Executor } from './execute.js';
 import type { OpenCalls } from './open-calls.js';
 import { ReplayGuard } from './replay-guard.js';
+import { wireText } from './wire-text.js';
 
 interface Parts {
   admission: Admission;
@@ -55,12 +56,21 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
     const cancellation = new Cancellation();
     const receivedAt = performance.now();
     const output: CallOutput = {};
+    const wire: string[] = [];
     const finish = (code: string, text: string): void => {
       open.delete(callId);
       const durationMs = performance.now() - receivedAt;
       const hasOutput = !device || Object.keys(output).length > 0;
       journal.finish(
-        { callId, code, text, output: hasOutput ? JSON.stringify(output) : '', at: clock.now(), durationMs },
+        {
+          callId,
+          code,
+          text,
+          output: hasOutput ? JSON.stringify(output) : '',
+          wire: wireText(wire),
+          at: clock.now(),
+          durationMs,
+        },
         open.size > 0,
       );
     };
@@ -68,7 +78,7 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
       cancellation,
       onProgress: (progress) => this.emit('progress', { callId, ...progress }),
     };
-    const finished = this.run(call, control, output).then(
+    const finished = this.run(call, control, output, wire).then(
       (result) => finish('ok', result),
       (thrown: unknown) => {
         const error = toBenchgateError(thrown);
@@ -79,7 +89,7 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
     open.set(callId, { sort: device ? 'call' : 'job', device, cancellation, finished });
   }
 
-  private async run(call: Call, control: CallControl, output: CallOutput): Promise<JsonText> {
+  private async run(call: Call, control: CallControl, output: CallOutput, wire: string[]): Promise<JsonText> {
     const { admission, executor, scripts, open } = this.parts;
     const { id, device, serial, tool, madeAt } = call;
     this.replays.assertOnTime(call);
@@ -96,6 +106,7 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
       args: args as JsonObject,
       madeAt,
       output,
+      wire,
       ...control,
     });
   }

@@ -24,6 +24,7 @@ export interface DeviceCall extends CallControl {
   /** The job whose step this is. */
   jobId?: string;
   output?: CallOutput;
+  wire: string[];
 }
 
 /** For the safe state, which no caller's scope, override or hold limits, and which a full journal cannot stop. */

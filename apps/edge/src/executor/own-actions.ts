@@ -5,6 +5,7 @@ import { Intent } from '#contracts/link';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { GatewayClock } from '../link/gateway-clock.js';
 import type { Journal } from '../state/journal.js';
+import { wireText } from './wire-text.js';
 
 /** What the edge does without a call from the gateway. Its journal has each intent before the action (P2). */
 export class OwnActions {
@@ -27,20 +28,29 @@ export class OwnActions {
   async record(
     action: Partial<Intent>,
     args: JsonText,
-    act: (id: string) => Promise<JsonText> | JsonText,
+    act: (id: string, wire: string[]) => Promise<JsonText> | JsonText,
   ): Promise<JsonText> {
     const at = Math.floor(this.clock.now());
     const callId = nextEntryId(at);
     const startedAt = performance.now();
+    const wire: string[] = [];
     const finish = (code: string, text: string): void => {
       const durationMs = performance.now() - startedAt;
-      const outcome = { callId, code, text, output: '', at: this.clock.now(), durationMs };
+      const outcome = {
+        callId,
+        code,
+        text,
+        output: '',
+        wire: wireText(wire),
+        at: this.clock.now(),
+        durationMs,
+      };
       if (action.parentId) this.journal.finishStep(outcome);
       else this.journal.finish(outcome);
     };
     this.journal.intend(Intent.create({ ...action, callId, at, arguments: args }));
     try {
-      const result = await act(callId);
+      const result = await act(callId, wire);
       finish('ok', result);
       return result;
     } catch (thrown) {

@@ -151,7 +151,7 @@ export class BenchHandover implements Handover {
       risk: device.riskOf(tool),
       cause: `safe state: ${cause}`,
     };
-    await this.actions.record(action, JSON.stringify(args), (id) =>
+    await this.actions.record(action, JSON.stringify(args), (id, wire) =>
       this.executor.execute(OWN_AUTHORITY, {
         id,
         device: name,
@@ -159,6 +159,7 @@ export class BenchHandover implements Handover {
         tool,
         args,
         madeAt: Infinity,
+        wire,
         cancellation: new Cancellation(),
       }),
     );

@@ -124,7 +124,7 @@ export class JobSteps {
     this.devices.add(device);
     const action = { device, serial, tool: name, risk: target.riskOf(tool), parentId: jobId };
     try {
-      return await actions.record(action, text, (id) => {
+      return await actions.record(action, text, (id, wire) => {
         const result = executor.execute(authority, {
           id,
           device,
@@ -134,6 +134,7 @@ export class JobSteps {
           madeAt,
           jobId,
           cancellation,
+          wire,
         });
         const finished = result.catch(() => undefined).then(() => open.delete(id));
         open.set(id, { sort: 'step', device, cancellation, finished });

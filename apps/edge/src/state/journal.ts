@@ -128,6 +128,7 @@ export class Journal extends EventEmitter<{ report: [Report, isAwaited: boolean]
       code: 'outcome_unknown',
       text,
       output: '',
+      wire: '',
       at: 0,
       durationMs: -1,
     }));
@@ -230,6 +231,6 @@ export class Journal extends EventEmitter<{ report: [Report, isAwaited: boolean]
 export function charactersIn({ intents, outcomes }: Report): number {
   let characters = 0;
   for (const intent of intents) characters += intent.arguments.length;
-  for (const { text } of outcomes) characters += text.length;
+  for (const { text, wire } of outcomes) characters += text.length + wire.length;
   return characters;
 }

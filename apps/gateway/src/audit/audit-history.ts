@@ -10,7 +10,7 @@ const ENTRIES_PER_PAGE = 2000;
 /** The bench's account beats the gateway's, and a later one an earlier. A bench speaks only for its own calls. */
 const ENTRIES = `
   audit_rows intent LEFT JOIN LATERAL (
-    SELECT outcome, duration_ms, detail, from_edge FROM audit_rows
+    SELECT outcome, duration_ms, detail, wire, from_edge FROM audit_rows
     WHERE id = intent.id AND outcome IS NOT NULL
       AND (from_edge IS NULL OR (bench = intent.bench AND intent.outcome IS NULL))
     ORDER BY from_edge NULLS LAST, at DESC, position DESC LIMIT 1
@@ -18,7 +18,7 @@ const ENTRIES = `
 
 const COLUMNS = `
   intent.id, intent.at, user_name AS "user", token, client, via, bench, device, serial, tool, risk, arguments, confirmation, parent,
-  coalesce(ending.outcome, 'pending') AS outcome, ending.duration_ms AS "durationMs", ending.detail`;
+  coalesce(ending.outcome, 'pending') AS outcome, ending.duration_ms AS "durationMs", ending.detail, ending.wire`;
 
 /** Reads the history, with each intent joined to how it ended. */
 @Injectable()

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LIMITS } from '#contracts/limits';
 import type { Intent, Outcome } from '#contracts/link';
 import { recordedText } from '#contracts/recorded-text';
 import { AuditEntry, roundedMs, type Actor } from './audit-entry.js';
@@ -57,7 +58,7 @@ export class AuditLog {
   }
 
   /** How a call ended, by the account of its bench. Nothing in it can spoil the batch that it joins. */
-  recordEdgeOutcome(bench: string, { callId, code, text, at, durationMs }: Outcome): void {
+  recordEdgeOutcome(bench: string, { callId, code, text, wire, at, durationMs }: Outcome): void {
     this.writer.append({
       id: callId,
       at: notAfterNow(at),
@@ -66,6 +67,7 @@ export class AuditLog {
       duration_ms:
         durationMs >= 0 && Number.isSafeInteger(Math.round(durationMs)) ? roundedMs(durationMs) : undefined,
       detail: recordedText(withoutSecrets(text)),
+      wire: wire ? recordedText(withoutSecrets(wire), LIMITS.recordedWireCharacters) : undefined,
       from_edge: true,
     });
   }

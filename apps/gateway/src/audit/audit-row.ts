@@ -22,6 +22,7 @@ export interface AuditRow {
   outcome?: string;
   duration_ms?: number;
   detail?: string;
+  wire?: string;
   from_edge?: boolean;
 }
 
@@ -47,6 +48,7 @@ export function canonicalText(chain: number, position: number, row: AuditRow): s
     outcome: row.outcome,
     duration_ms: row.duration_ms,
     detail: row.detail,
+    wire: row.wire,
     from_edge: row.from_edge,
   };
   return JSON.stringify(canonical);
@@ -61,6 +63,6 @@ export function chainHash(key: string, previousHash: string, canonical: string):
 }
 
 export const TEXT_COLUMNS =
-  'user_name token client via bench device serial tool risk arguments confirmation parent outcome detail'.split(
+  'user_name token client via bench device serial tool risk arguments confirmation parent outcome detail wire'.split(
     ' ',
   );

@@ -19,10 +19,11 @@ export const historyEntrySchema = z.object({
   risk: text,
   arguments: z.unknown(),
   confirmation: text,
-  parent: text.describe('The script run that made this call.'),
+  parent: text.describe('The job that made this call.'),
   outcome: z.string().describe('`ok`, an error code, or `pending` while none is known.'),
   durationMs: z.number().nullable(),
   detail: text,
+  wire: text.describe('What an instrument was sent (`>`) and what it replied (`<`).'),
 });
 
 export type HistoryEntry = z.output<typeof historyEntrySchema>;

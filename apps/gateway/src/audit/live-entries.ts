@@ -36,10 +36,10 @@ export class LiveEntries {
   }
 
   private take(row: AuditRow): void {
-    const { id, tool, outcome = 'pending', duration_ms: durationMs = null, detail = null } = row;
+    const { id, tool, outcome = 'pending', duration_ms: durationMs = null, detail = null, wire = null } = row;
     const intent = tool === undefined ? this.pending.get(id) : intentOf(row, tool);
     if (intent?.bench !== (row.bench ?? null)) return this.lookUpSoon(id);
-    const entry = { ...intent, outcome, durationMs, detail };
+    const entry = { ...intent, outcome, durationMs, detail, wire };
     if (outcome === 'pending') this.pending.set(id, entry);
     else this.pending.delete(id);
     for (const listener of this.listeners) listener(entry);
@@ -68,7 +68,10 @@ export function brief(entry: HistoryEntry): HistoryEntry {
   return JSON.stringify(entry.arguments).length > ARGUMENT_CHARACTERS ? { ...entry, arguments: null } : entry;
 }
 
-function intentOf(row: AuditRow, tool: string): Omit<HistoryEntry, 'outcome' | 'durationMs' | 'detail'> {
+function intentOf(
+  row: AuditRow,
+  tool: string,
+): Omit<HistoryEntry, 'outcome' | 'durationMs' | 'detail' | 'wire'> {
   const {
     id,
     user_name: user = null,

@@ -106,7 +106,7 @@ export class JobStore {
   /** The truth replaces `outcome_unknown`, and nothing replaces the truth. */
   private async record(
     bench: string | undefined,
-    { callId: id, code, text, output }: Omit<Outcome, 'at' | 'durationMs'>,
+    { callId: id, code, text, output }: Omit<Outcome, 'at' | 'durationMs' | 'wire'>,
   ): Promise<void> {
     const where = { id, bench, OR: [{ outcome: null }, { outcome: 'outcome_unknown' }] };
     const data = {

@@ -1,0 +1,171 @@
+import { z } from 'zod';
+import { BenchgateError } from '#contracts/errors';
+import { respell } from '#rules/tool-names';
+import type { Command, Parameter, Profile } from '../profile/profile.js';
+import { usedBy, variantsOf, type Phrase } from './command-effects.js';
+import { mayShareChannel, type Effect, type Setting } from './effects.js';
+
+const PROBES = [7, 9] as const;
+
+const rangeSchema = z
+  .strictObject({ min: z.number().optional(), max: z.number().optional() })
+  .refine(({ min, max }) => min !== undefined || max !== undefined, 'give "min", "max" or both')
+  .refine(({ min = -Infinity, max = Infinity }) => min <= max, '"min" is above "max"');
+
+/** The `limits` of a device in bench.yaml: a range by command and parameter. */
+export const limitsSchema = z.record(z.string(), z.record(z.string(), rangeSchema));
+export type Limits = z.output<typeof limitsSchema>;
+
+/** A limit as it applies to the wire, whichever command sets the quantity. */
+export interface Bound {
+  quantity: string;
+  channel?: number;
+  min: number;
+  max: number;
+  command: string;
+  text: string;
+}
+
+/** A bench's limits on one instrument. */
+export class BenchLimits {
+  /** With the narrower ranges. */
+  readonly profile: Profile;
+  readonly bounds: Bound[] = [];
+  readonly inWords: string[] = [];
+  /** Limits that fit nothing in the profile, and so would protect nothing. */
+  readonly mistakes: { path: string[]; text: string }[] = [];
+  /** The commands that bench.yaml has an entry for. */
+  private readonly considered = new Set<string>();
+
+  constructor(profile: Profile, limits: Limits) {
+    const commands = new Map(profile.commands.map((command) => [command.name, command]));
+    this.profile = profile;
+    for (const [given, ranges] of Object.entries(limits)) {
+      const name = respell(given.trim()).replace(`${profile.key}_`, '');
+      let command = commands.get(name);
+      if (!command) {
+        this.mistakes.push({ path: [given], text: `profile ${profile.key} has no command "${given}"` });
+        continue;
+      }
+      this.considered.add(name);
+      for (const [parameter, range] of Object.entries(ranges))
+        command = this.narrow(command, respell(parameter.trim()), range, [given, parameter]);
+      commands.set(name, command);
+    }
+    this.profile = { ...profile, commands: [...commands.values()] };
+  }
+
+  /** A command's own limit on a quantity stands in for those of other commands. */
+  boundsOn(setting: Pick<Setting, 'quantity' | 'channel'>, command: string): Bound[] {
+    const all = this.bounds.filter(
+      (bound) => bound.quantity === setting.quantity && mayShareChannel(bound, setting),
+    );
+    const own = all.filter((bound) => bound.command === command);
+    return own.length > 0 ? own : all;
+  }
+
+  /** The limit that a setting breaks. */
+  brokenBy(setting: Setting, command: string): Bound | undefined {
+    return this.boundsOn(setting, command).find(
+      ({ min, max, command: limited }) =>
+        !setting.values.every(
+          (value) => value <= max && (value >= min || (setting.is === 'compliance' && limited !== command)),
+        ),
+    );
+  }
+
+  /** Throws if the effects would take a quantity past a limit, or out of its reach. */
+  assertKept(effects: Effect[], command: string): void {
+    for (const effect of effects) {
+      const broken = 'values' in effect && this.brokenBy(effect, command);
+      if (broken)
+        throw new BenchgateError(
+          'invalid_arguments',
+          `This sets the same quantity as a limit of the bench (${broken.text}), and is not within it. Nothing was sent.`,
+        );
+      const evaded = this.considered.has(command) ? undefined : this.evadedBy(effect);
+      if (evaded)
+        throw new BenchgateError(
+          'forbidden',
+          `${command} could get round a limit of the bench (${evaded}), so nothing was sent. An entry for ${command} under "limits" in bench.yaml allows it.`,
+        );
+    }
+  }
+
+  private evadedBy(effect: Effect): string | undefined {
+    if (effect.is === 'recall') return this.inWords[0];
+    if (!('bends' in effect)) return undefined;
+    return this.bounds.find((bound) => effect.bends?.includes(bound.quantity) && mayShareChannel(bound, effect))
+      ?.text;
+  }
+
+  private narrow(command: Command, name: string, range: Limits[string][string], path: string[]): Command {
+    const { params, sweep } = command;
+    const swept = sweep && { value: sweep.value, sweep_rate: sweep.rate }[name];
+    const parameter = params.get(name) ?? swept;
+    const refuse = (text: string): Command => (this.mistakes.push({ path, text }), command);
+    if (!parameter || !/int|float/.test(parameter.type) || parameter.choices)
+      return refuse(`${command.name} has no parameter "${name}" that takes any number`);
+    const narrowed = within(parameter, range);
+    if (Number(narrowed.min) > Number(narrowed.max))
+      return refuse(`the limit leaves nothing of the range of ${command.name}'s "${name}"`);
+    const unit = parameter.unit ? ` ${parameter.unit}` : '';
+    const words = [
+      range.min !== undefined && `at least ${range.min}${unit}`,
+      range.max !== undefined && `at most ${range.max}${unit}`,
+    ];
+    const text = `${command.name} ${name} ${words.filter(Boolean).join(' and ')}`;
+    this.inWords.push(text);
+    if (command.write) this.bind({ ...command, template: command.write }, name, range, text);
+    const isTarget = name === 'value' || name === sweptArgument(command);
+    return {
+      ...command,
+      params: params.has(name) ? new Map(params).set(name, narrowed) : params,
+      sweep: sweep && {
+        ...sweep,
+        value: isTarget ? within(sweep.value, range) : sweep.value,
+        rate: name === 'sweep_rate' ? within(sweep.rate, range) : sweep.rate,
+      },
+    };
+  }
+
+  /** Finds what the parameter sets by seeing which setting follows it. */
+  private bind(phrase: Phrase, name: string, range: Limits[string][string], text: string): void {
+    if (!usedBy(phrase).some(([used]) => used === name)) return;
+    const [low = [], high = []] = PROBES.map((probe) =>
+      variantsOf(phrase, this.profile.class, { [name]: probe }).flatMap(({ effects }) => effects),
+    );
+    low.forEach((setting, index) => {
+      const twin = high[index];
+      if (!('values' in setting) || !twin || !('values' in twin)) return;
+      const value = setting.values.find((each, place) => Math.abs(each - Number(twin.values[place])) > 0);
+      if (value === undefined) return;
+      const scaled = (limit: number): number => limit * Number((value / PROBES[0]).toPrecision(12));
+      const { min = -Infinity, max = Infinity } = range;
+      const { quantity, channel } = setting;
+      this.bounds.push({ quantity, channel, min: scaled(min), max: scaled(max), command: phrase.name, text });
+    });
+  }
+}
+
+/** The parameter that a sweep moves: the one called `value`, or the only fractional one. */
+export function sweptArgument({ write, params }: Command): string | undefined {
+  if (write === undefined) return undefined;
+  const floats = usedBy({ name: '', template: write, params }).filter(
+    ([, { type, choices }]) => type === 'float' && !choices,
+  );
+  return (floats.find(([name]) => name === 'value') ?? (floats.length === 1 ? floats[0] : undefined))?.[0];
+}
+
+/** A default outside the range goes, so that a call has to say what it wants. */
+function within(parameter: Parameter, range: { min?: number; max?: number }): Parameter {
+  const min = Math.max(parameter.min ?? -Infinity, range.min ?? -Infinity);
+  const max = Math.min(parameter.max ?? Infinity, range.max ?? Infinity);
+  const usual = Number(parameter.default);
+  return {
+    ...parameter,
+    min: Number.isFinite(min) ? min : undefined,
+    max: Number.isFinite(max) ? max : undefined,
+    default: usual >= min && usual <= max ? usual : undefined,
+  };
+}

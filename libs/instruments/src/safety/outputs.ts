@@ -1,0 +1,72 @@
+import type { ToolStep } from '#contracts/safe-state';
+import { render } from '../codec/template.js';
+import type { Command, Profile, TextReturns } from '../profile/profile.js';
+import { variantsOf, type Utterance } from './command-effects.js';
+import type { Effect, Setting, Switch } from './effects.js';
+
+const SOURCE_CLASS = /supply|psu|smu|source|generator|awg|afg|synth|load|laser|magnet|calibrator/;
+
+/** How to ask the instrument for something that a command sets. */
+export interface Probe<Of extends Switch | Setting> {
+  command: string;
+  effect: Of;
+  query?: string;
+  returns?: TextReturns;
+}
+
+/** A profile's outputs: how they are switched off, and how to ask what they do now. */
+export class Outputs {
+  readonly isSource: boolean;
+  /** Every output off. */
+  readonly offSteps: ToolStep[] = [];
+  readonly switches: Probe<Switch>[] = [];
+  readonly levels: Probe<Setting>[] = [];
+  /** Of each command's `write`. */
+  readonly variants = new Map<Command, Utterance[]>();
+
+  constructor(profile: Profile) {
+    const offs: { step: ToolStep; isPlain: boolean; message: string }[] = [];
+    for (const command of profile.commands) {
+      if (command.write === undefined) continue;
+      const variants = variantsOf({ ...command, template: command.write }, profile.class);
+      this.variants.set(command, variants);
+      for (const variant of variants) {
+        for (const effect of variant.effects) this.addProbe(command, variant, effect);
+        const { args, effects, message } = variant;
+        if (onlySwitchesOff(effects))
+          offs.push({ step: { tool: command.name, args }, isPlain: Object.keys(args).length === 0, message });
+      }
+    }
+    const said = new Set<string>();
+    for (const { step, message } of offs.toSorted((a, b) => Number(b.isPlain) - Number(a.isPlain))) {
+      const plain = message.toUpperCase().replace(/^:|:STATE?\b/g, '').replace(/([ ,])0\b/g, '$1OFF');
+      if (!said.has(plain)) this.offSteps.push(step);
+      said.add(plain);
+    }
+    this.isSource = this.switches.length > 0 || SOURCE_CLASS.test(profile.class);
+  }
+
+  private addProbe(command: Command, { args, effects }: Utterance, effect: Effect): void {
+    if (!('on' in effect) && effect.is !== 'level' && effect.is !== 'compliance') return;
+    const { read, returns, params, name } = command;
+    const isAlone = effects.filter(({ is }) => is !== 'selection').length === 1;
+    const own = read !== undefined && isAlone && returns.type !== 'waveform' && { read, returns };
+    const how = own ? { query: render(own.read, params, args), returns: own.returns } : { query: effect.query };
+    const known: Probe<Switch | Setting>[] = 'on' in effect ? this.switches : this.levels;
+    const twin = known.findIndex((probe) => probe.effect.channel === effect.channel && isSame(probe.effect, effect));
+    // A profile's own getter beats a query made from a setter.
+    if (twin < 0) known.push({ command: name, effect, ...how });
+    else if ((own && !known[twin]?.returns) || known[twin]?.query === undefined)
+      known[twin] = { command: name, effect, ...how };
+  }
+}
+
+function isSame(a: Switch | Setting, b: Switch | Setting): boolean {
+  const isSameHeader = a.query === undefined || b.query === undefined || a.query === b.query;
+  return isSameHeader && ('on' in a || 'on' in b || (a.is === b.is && a.quantity === b.quantity));
+}
+
+export function onlySwitchesOff(effects: Effect[]): boolean {
+  const acts = effects.filter(({ is }) => is !== 'selection');
+  return acts.length > 0 && acts.every((effect) => 'on' in effect && !effect.on);
+}
