@@ -1,0 +1,91 @@
+instrument:
+  manufacturer: Keysight
+  model: DSOX1204G
+  class: oscilloscope
+  description: InfiniiVision oscilloscope with four channels, 70 to 200 MHz
+  tested_against: benchgate's simulator only
+identity:
+  pattern: 'KEYSIGHT TECHNOLOGIES,DSOX1204[AG],'
+interfaces: [{ type: ethernet, port: 5025 }, { type: usb }]
+settings:
+  timeout_ms: 10000
+  error_query: ':SYST:ERR?'
+  init_commands: [':WAV:POIN:MODE MAX']
+commands:
+  waveform:
+    type: query
+    description: Fetch the latest record of a channel, in volts against time. It clips at the screen's edges.
+    scpi: ':WAV:DATA?'
+    params:
+      channel: { type: int, min: 1, max: 4, default: 1 }
+    returns:
+      type: binary
+      format: ieee_block
+      unit: V
+      x_unit: s
+      binary:
+        dtype: uint8
+        source_command: ':WAV:SOUR CHAN{channel};:WAV:FORM BYTE;:WAV:UNS 1'
+        preamble_command: ':WAV:PRE?'
+        preamble_map: { x_increment: 4, x_start: 5, x_reference: 6, y_scale: 7, y_offset: 8, y_reference: 9 }
+  waveform_points:
+    type: property
+    description: How many samples to fetch. The scope may give fewer, above all while it runs.
+    getter: ':WAV:POIN?'
+    setter: ':WAV:POIN {value}'
+    params:
+      value: { type: int, unit: points, min: 100, max: 1000000 }
+    returns: { type: int, unit: points }
+  timebase_scale:
+    type: property
+    description: Time per division. The screen is ten divisions wide.
+    getter: ':TIM:SCAL?'
+    setter: ':TIM:SCAL {value}'
+    params:
+      value: { type: float, unit: s, min: 5.0e-9, max: 20 }
+    returns: { type: float, unit: s }
+  channel_scale:
+    type: property
+    description: A channel's volts per division. The screen is eight divisions high.
+    getter: ':CHAN{channel}:SCAL?'
+    setter: ':CHAN{channel}:SCAL {value}'
+    params:
+      value: { type: float, unit: V, min: 0.001, max: 10 }
+      channel: { type: int, min: 1, max: 4, default: 1 }
+    returns: { type: float, unit: V }
+  channel_offset:
+    type: property
+    description: The voltage at the middle of the screen, for a channel.
+    getter: ':CHAN{channel}:OFFS?'
+    setter: ':CHAN{channel}:OFFS {value}'
+    listed: false
+    params:
+      value: { type: float, unit: V, min: -40, max: 40 }
+      channel: { type: int, min: 1, max: 4, default: 1 }
+    returns: { type: float, unit: V }
+  channel_display:
+    type: property
+    description: Whether a channel is acquired and shown.
+    getter: ':CHAN{channel}:DISP?'
+    setter: ':CHAN{channel}:DISP {value}'
+    listed: false
+    params:
+      value: { type: bool }
+      channel: { type: int, min: 1, max: 4, default: 1 }
+    returns: { type: bool }
+  measure_average:
+    type: query
+    description: Measure a channel's mean voltage across the screen.
+    scpi: ':MEAS:VAV? DISP,CHAN{channel}'
+    streamable: true
+    params:
+      channel: { type: int, min: 1, max: 4, default: 1 }
+    returns: { type: float, unit: V }
+  measure_peak_to_peak:
+    type: query
+    description: Measure a channel's voltage from lowest to highest, such as ripple.
+    scpi: ':MEAS:VPP? CHAN{channel}'
+    streamable: true
+    params:
+      channel: { type: int, min: 1, max: 4, default: 1 }
+    returns: { type: float, unit: V }
