@@ -12,15 +12,16 @@ import { DirectCalls } from './executor/direct-calls.js';
 import { Executor } from './executor/execute.js';
 import { OpenCalls } from './executor/open-calls.js';
 import { OwnActions } from './executor/own-actions.js';
+import { OwnCalls } from './executor/own-calls.js';
 import { BenchHandover } from './hold/bench-handover.js';
 import { HoldKeeper } from './hold/hold-keeper.js';
 import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
 import { CatchUp, Restoration } from './hold/refit.js';
+import { Jobs } from './jobs/jobs.js';
 import { enrolledIdentity } from './link/enrol.js';
 import { GatewayClock } from './link/gateway-clock.js';
 import { Transfers } from './link/transfers.js';
 import { Uplink } from './link/uplink.js';
-import { Scripts } from './scripts/scripts.js';
 import { EdgeState } from './state/edge-state.js';
 import { Journal } from './state/journal.js';
 
@@ -63,8 +64,9 @@ export async function runEdge(
   const executor = new Executor(bench, keeper, journal, artifactParts);
   const actions = new OwnActions(journal, clock);
   const open = new OpenCalls();
-  const scripts = new Scripts({ bench, keeper, executor, actions, open, journal, growing });
-  const calls = new DirectCalls({ admission, executor, scripts, open, journal, clock, log });
+  const own = new OwnCalls(executor, actions);
+  const jobs = new Jobs({ bench, keeper, executor, actions, own, open, journal, clock, growing });
+  const calls = new DirectCalls({ admission, executor, jobs, open, journal, clock, log });
   const deployParts = { bench, keeper, state, transfers, actions, scratch, log };
   const deployed = bench.all
     .filter(({ config }) => config.allowDeploy)
@@ -93,8 +95,8 @@ export async function runEdge(
   }
 
   for (const app of deployed) await app.load();
-  const started = bench.start(keeper, resolve(dataDir, 'devices')).then(() => keeper.devicesStarted());
-  keeper.start(new BenchHandover(bench, open, executor, actions, refits));
+  const started = bench.start(keeper, actions, resolve(dataDir, 'devices')).then(() => keeper.devicesStarted());
+  keeper.start(new BenchHandover(bench, open, own, refits));
   requests.serve(carryOut, log);
   // Outputs may be on, and a Stop must not wait for the slowest app (P9).
   await (keeper.inUse ? within(LINK_WITHIN_MS, started, () => undefined) : started);
@@ -109,7 +111,7 @@ export async function runEdge(
       if (keeper.inUse && !withoutLink && bench.all.some(({ descriptor }) => !descriptor.simulated))
         log.warn('The bench is held, so its devices are left as they are');
       await bench.close();
-      scripts.close();
+      jobs.close();
       spool.close();
       transfers.close();
       await journal.close();

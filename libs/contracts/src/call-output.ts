@@ -1,4 +1,5 @@
-import type { ScriptOutput } from './script-run.js';
+import type { ArtifactReference } from './artifacts.js';
+import type { JsonObject } from './json.js';
 
 /** From least to most severe, as MCP has them. */
 export const LOG_LEVELS = [
@@ -24,8 +25,16 @@ export interface ContentBlock {
   resource?: { uri: string; text?: string };
 }
 
+/** What a job leaves beside its value or its error. */
+export interface JobOutput {
+  logs?: string;
+  records?: ArtifactReference;
+  /** How far a sweep or a stream had got. */
+  last?: JsonObject;
+}
+
 /** What a call gives beside its value or error. Most give nothing. */
-export interface CallOutput extends ScriptOutput {
+export interface CallOutput extends JobOutput {
   /** A relayed tool's own MCP blocks, where the value does not hold them. */
   content?: ContentBlock[];
   /** Where it does: the value is the text of the one block, or `{content}` with all of them. */

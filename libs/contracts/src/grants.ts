@@ -5,7 +5,7 @@ export const GRANT = { algorithm: 'EdDSA', type: 'benchgate-grant+jwt', lifetime
 export const grantClaimsSchema = z.object({
   sub: z.string(),
   edge_id: z.string(),
-  /** Entries made by `toolScope`. */
+  /** Entries made by `toolScope` and `dangerScope`, and for a job the tool that starts it. */
   tools_allow: z.array(z.string()),
   /** The risk that the gateway authorised. It binds even if the tool has become riskier since. */
   write_allow: z.boolean(),
@@ -21,6 +21,11 @@ export type GrantClaims = z.infer<typeof grantClaimsSchema>;
 
 export function grantAudience(edgeId: string): string {
   return `edge:${edgeId}`;
+}
+
+/** Lets a tool that is dangerous at times be so. */
+export function dangerScope(device: string, tool: string): string {
+  return `${toolScope(device, tool)} dangerous`;
 }
 
 export function toolScope(device: string, tool: string): string {

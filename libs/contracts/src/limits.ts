@@ -21,6 +21,9 @@ export const LIMITS = {
   toolsPerDevice: 2000,
   queuedCallsPerDevice: 1000,
   queueWaitMs: 30_000,
+  jobsPerBench: 64,
+  jobWithoutLinkMs: 30_000,
+  maxJobMs: 24 * 60 * 60_000,
   callTransitMs: 5_000,
   journalOutcomes: 1_000_000,
   recordedResultCharacters: 1000,
@@ -43,7 +46,6 @@ export const LIMITS = {
 
 export const SCRIPT_LIMITS = {
   sourceCharacters: 256 * KiB,
-  maxTimeoutMs: 24 * 60 * 60_000,
   memoryMb: 256,
   calls: 100_000,
   openCallsAndSleeps: 1000,
@@ -52,6 +54,5 @@ export const SCRIPT_LIMITS = {
   keptLogCharacters: 10_000,
   recordBytes: 256 * MiB,
   runsPerBench: 4,
-  withoutLinkMs: 30_000,
   savedVersions: 100_000,
 } as const;

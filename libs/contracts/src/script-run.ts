@@ -1,4 +1,3 @@
-import type { ArtifactReference } from './artifacts.js';
 import type { JsonObject } from './json.js';
 import { LIMITS } from './limits.js';
 import type { ToolDescriptor } from './tools.js';
@@ -32,12 +31,6 @@ export interface ScriptTool {
   tool: string;
   /** Its keys in `mcp.tools`. There are none if another device could be meant. */
   aliases: string[];
-}
-
-/** What a run leaves beside its value or its error. */
-export interface ScriptOutput {
-  logs?: string;
-  records?: ArtifactReference;
 }
 
 /** As JavaScript counts them, so that no code can hide in what looks like a comment's line. */

@@ -1,8 +1,20 @@
 import type { CallOutput } from '#contracts/call-output';
 import type { CallControl } from '#contracts/cancellation';
 import type { JsonObject, JsonText } from '#contracts/json';
-import type { DeviceDescriptor } from '#contracts/tools';
+import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
 import type { ArtifactPort } from './artifact-port.js';
+
+export interface OwnAction {
+  tool: string;
+  cause: string;
+  args?: JsonObject;
+}
+
+/** A step of another tool's sweep or sequence. It is allowed as that tool is, and only within such a job. */
+export interface ToolPart {
+  tool: ToolDescriptor;
+  partOf: string;
+}
 
 /** The edge, as a device sees it. */
 export interface DeviceHost {
@@ -17,12 +29,18 @@ export interface DeviceHost {
   holdId(): string | undefined;
   /** A JSON object for those who watch the device, in place of the last. */
   show(liveState: JsonText): void;
+  /** Puts what the device does unasked in the history, before it is done. */
+  record(action: OwnAction & { serial: string }, act: (wire: string[]) => Promise<void>): Promise<void>;
 }
 
 export interface DeviceCallControl extends CallControl {
   artifacts: ArtifactPort;
   /** For the device to fill in. Absent where only the value is wanted, as in a script. */
   output?: CallOutput;
+  /** For the device to add to: a line for each message to its hardware, and each reply. */
+  wire: string[];
+  /** If not, a call that the device finds dangerous is refused with `found_dangerous`. */
+  mayBeDangerous: boolean;
 }
 
 /**
@@ -47,6 +65,8 @@ export interface Device {
    */
   call(tool: string, args: JsonObject, control: DeviceCallControl): Promise<JsonText>;
 
+  part?(name: string): ToolPart | undefined;
+
   /** Cuts off whatever is running, and settles every open call promptly. */
   abandon(reason: string): void;
 
@@ -58,6 +78,9 @@ export interface Device {
 
   /** Whether a holder has changed something that a safe state does not undo, such as the gateware. */
   readonly needsRestoring: boolean;
+
+  /** What the history calls that, if it is not the gateware. */
+  readonly restoration?: OwnAction;
 
   /** Undoes it. This is tried once. */
   restore(): Promise<void>;

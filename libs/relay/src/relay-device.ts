@@ -16,7 +16,7 @@ import { valueOf } from './relayed-result.js';
 import { withoutStandIn } from './tools/bench-argument.js';
 import { NameOwners } from './tools/name-owners.js';
 import { readServerTools, type ServerTool } from './tools/server-tools.js';
-import { ToolMemory } from './tools/tool-memory.js';
+import { toolMemory } from './tools/tool-memory.js';
 
 /** The bench's other devices do not wait longer for a server that says nothing. */
 const FIRST_ATTEMPT_MS = 15_000;
@@ -71,11 +71,11 @@ class RelayDevice implements Device {
   async start(host: DeviceHost): Promise<void> {
     const { config, log } = this;
     const { signal } = (this.stopping = new AbortController());
-    const memory = new ToolMemory(host.folder, config, log);
+    const memory = toolMemory(host.folder, config, log);
     const remembered = memory.recall();
-    const owners = new NameOwners(remembered.names, config.appWith);
+    const owners = new NameOwners(remembered?.names, config.appWith);
     const firstAttempt = Promise.withResolvers<undefined>();
-    this.describe(host, { tools: remembered.tools });
+    this.describe(host, { tools: remembered?.tools ?? [] });
 
     const onTools = async (entries: unknown[], connection: Connection): Promise<void> => {
       const listed = await readServerTools(entries, config);

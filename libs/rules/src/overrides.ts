@@ -44,15 +44,17 @@ function denial(
 
 /** Sets risks by tool pattern. A tool's own name beats a wildcard; among equals the highest risk wins. */
 export function applyRisks(device: DeviceDescriptor, risks: Record<string, Risk>): DeviceDescriptor {
-  const riskOf = (tool: ToolDescriptor): Risk => {
+  const withRisk = (tool: ToolDescriptor): ToolDescriptor => {
     const matches = Object.entries(risks).filter(([pattern]) => matchesTool(pattern, device.kind, tool.name));
     const named = matches.filter(([pattern]) => !pattern.includes('*'));
     const chosen = (named.length > 0 ? named : matches).map(([, risk]) => risk);
     // A wildcard may have been written before the dangerous tool that it happens to fit.
-    if (named.length === 0 && tool.risk === 'dangerous') return tool.risk;
-    return RISKS.findLast((risk) => chosen.includes(risk)) ?? tool.risk;
+    const isGuarded = tool.risk === 'dangerous' || (tool.dangerousAtTimes && !chosen.includes('dangerous'));
+    const risk = named.length === 0 && isGuarded ? undefined : RISKS.findLast((level) => chosen.includes(level));
+    if (!risk) return tool;
+    return device.instrument && named.length > 0 ? { ...tool, risk, dangerousAtTimes: false } : { ...tool, risk };
   };
-  return { ...device, tools: device.tools.map((tool) => ({ ...tool, risk: riskOf(tool) })) };
+  return { ...device, tools: device.tools.map(withRisk) };
 }
 
 /** The tool patterns among `entries` that fit none of the device's tools: most likely misspelt. */

@@ -1,7 +1,8 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import envPaths from 'env-paths';
 import { BenchgateError, messageOf } from '#contracts/errors';
+import { replaceFile } from '#contracts/replace-file';
 
 export interface Login {
   /** An origin. */
@@ -37,9 +38,7 @@ export function useLogin(login: Login): void {
 
 export function storeLogin(login: Login): void {
   mkdirSync(FOLDER, { recursive: true, mode: 0o700 });
-  const draft = `${LOGIN_FILE}.${process.pid}`;
-  writeFileSync(draft, JSON.stringify(login, null, 2), { mode: 0o600 });
-  renameSync(draft, LOGIN_FILE);
+  replaceFile(LOGIN_FILE, JSON.stringify(login, null, 2));
   if (login.ca) writeFileSync(caFileOf(login), login.ca);
 }
 

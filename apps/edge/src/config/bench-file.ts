@@ -6,12 +6,24 @@ import { labelsSchema, nameSchema, patternsSchema } from '#contracts/names';
 import { packagePath } from '#contracts/package-path';
 import { safeStepsSchema, toolStepsSchema } from '#contracts/safe-state';
 import { RISKS } from '#contracts/tools';
+import { instrumentKeys } from '#instruments/device/instrument-config';
+import { addressText, parseAddress } from '#instruments/transport/address';
 import { relaySchema } from '#relay/relay-config';
 import { readYamlFile } from '#rules/yaml-file';
 
 const BUILT_IN_APP = 'frontpanel';
 const BUILT_IN_FOLDER = packagePath('examples/apps', BUILT_IN_APP);
-const APP_KEYS = ['serial', 'simulate', 'simulationLog', 'allowDeploy', 'memoryMb'] as const;
+/** The keys that only some sorts of device have, with the keys that make a device one of those. */
+const KEYS_OF_SORTS = {
+  serial: ['app', 'address'],
+  simulate: ['app', 'address'],
+  simulationLog: ['app'],
+  allowDeploy: ['app'],
+  memoryMb: ['app'],
+  profile: ['address'],
+  limits: ['address'],
+  allowRawScpi: ['address'],
+} as const;
 
 /** A key with nothing after it, as when every line below it is commented out, counts as absent. */
 const orElse = <T extends z.ZodType>(schema: T, absent: z.output<T>): z.ZodType<z.output<T>> =>
@@ -37,6 +49,7 @@ function benchSchema(folder: string) {
       name: nameSchema,
       app: app.optional(),
       mcp: relaySchema(path).optional(),
+      ...instrumentKeys,
       allowDeploy: z.boolean().default(false),
       memoryMb: z.int().min(128).optional(),
       serial: z.string().trim().min(1).optional(),
@@ -49,11 +62,14 @@ function benchSchema(folder: string) {
     .superRefine((entry, context) => {
       const refuse = (message: string, ...where: string[]): void =>
         context.addIssue({ code: 'custom', path: where, message });
-      if ((entry.app === undefined) === (entry.mcp === undefined)) refuse('give either "app" or "mcp"');
-      else if (entry.app === undefined)
-        for (const key of APP_KEYS.filter((candidate) => entry[candidate]))
-          refuse('this goes with "app", not with "mcp"', key);
-      else if (!entry.simulate && entry.serial === undefined)
+      const sorts = (['app', 'mcp', 'address'] as const).filter((key) => entry[key] !== undefined);
+      const [sort = entry.simulate && entry.profile ? 'address' : undefined, another] = sorts;
+      if (!sort || another) return refuse('give one of "app", "address" or "mcp", or else "profile" with "simulate: true"');
+      for (const [key, owners] of Object.entries(KEYS_OF_SORTS))
+        if (entry[key as keyof typeof KEYS_OF_SORTS] && !owners.some((owner) => owner === sort))
+          refuse(`this goes with "${owners.join('" or "')}", not with "${sort}"`, key);
+      if (entry.address !== undefined && entry.simulate) refuse('a simulated instrument has no "address"', 'address');
+      if (sort === 'app' && !entry.simulate && entry.serial === undefined)
         refuse('give the board\'s "serial", or "simulate: true"');
     });
 
@@ -62,6 +78,7 @@ function benchSchema(folder: string) {
       name: nameSchema,
       labels: orElse(labelsSchema, {}),
       notes: orElse(z.string().max(10_000), ''),
+      profiles: orElse(z.preprocess((paths) => [paths].flat(), z.array(path)), []),
       safeState: orElse(safeStepsSchema, []),
       devices: orElse(z.array(device).max(LIMITS.devicesPerBench), []),
     })
@@ -74,8 +91,8 @@ function benchSchema(folder: string) {
             message: `there is no device "${step.device}"`,
           });
       });
-      for (const key of ['name', 'serial'] as const) {
-        const values = devices.map((entry) => entry[key]);
+      for (const key of ['name', 'serial', 'address'] as const) {
+        const values = devices.map((entry) => (key === 'address' && entry.address ? addressText(parseAddress(entry.address)) : entry[key]));
         values.forEach((value, index) => {
           if (value === undefined || values.indexOf(value) === index) return;
           context.addIssue({
@@ -90,6 +107,10 @@ function benchSchema(folder: string) {
 
 export type BenchConfig = z.output<ReturnType<typeof benchSchema>>;
 export type DeviceConfig = BenchConfig['devices'][number];
+
+export function isInstrument({ app, mcp }: DeviceConfig): boolean {
+  return app === undefined && mcp === undefined;
+}
 
 export function readBenchFile(path: string): Promise<BenchConfig> {
   return readYamlFile(path, benchSchema(dirname(resolve(path))));

@@ -1,11 +1,12 @@
 import type { DeploymentStatus, PublishedDevice } from '#contracts/catalog';
 import { BenchgateError } from '#contracts/errors';
-import { propertiesOf, type JsonText } from '#contracts/json';
+import { isJsonObject, propertiesOf, type JsonText } from '#contracts/json';
 import type { ToolStep } from '#contracts/safe-state';
 import type { DeviceDescriptor, Risk, ToolDescriptor } from '#contracts/tools';
 import { USE_BITSTREAM } from '#contracts/use-bitstream';
 import { within } from '#contracts/within';
 import type { Device, DeviceHost } from '#device/device';
+import { riskOfCall } from '#rules/call-risk';
 import { applyRisks, revocation, scriptRevocation, unmatchedPatterns } from '#rules/overrides';
 import { validatorFor } from '#rules/schemas';
 import { BENCH_ARGUMENT } from '#rules/tool-names';
@@ -48,7 +49,7 @@ export class BenchDevice {
   /** The tool, if the manifest and the overrides let callers use it and the device can run it now. */
   permittedTool(name: string, inScript: boolean): ToolDescriptor {
     const revoked =
-      revocation(this.descriptor, name, this.adminDeny) ??
+      revocation(this.descriptor, this.wholeOf(name), this.adminDeny) ??
       (inScript ? scriptRevocation(this.descriptor, this.adminDeny) : undefined);
     if (revoked) throw new BenchgateError('forbidden', `The bench refused ${name}: ${revoked}.`);
     const tool = this.tool(name);
@@ -59,14 +60,26 @@ export class BenchDevice {
     );
   }
 
-  riskOf(name: string): Risk | undefined {
-    return this.find(name)?.risk;
+  /** The tool that this one is a part of, or else itself. */
+  wholeOf(name: string): string {
+    return this.driver.part?.(name)?.partOf ?? name;
+  }
+
+  riskOf(name: string, args: unknown): Risk | undefined {
+    const tool = this.find(name);
+    return tool && riskOfCall(tool, isJsonObject(args) ? args : {});
+  }
+
+  /** Whether or not the device can run it now. */
+  declared(name: string): ToolDescriptor {
+    const tool = this.find(name);
+    if (tool) return tool;
+    throw new BenchgateError('device_unavailable', `${this.name} does not offer "${name}" now.`);
   }
 
   tool(name: string): ToolDescriptor {
     const { state, detail } = this.descriptor;
-    const tool = this.find(name);
-    if (!tool) throw new BenchgateError('device_unavailable', `${this.name} does not offer "${name}" now.`);
+    const tool = this.declared(name);
     if (state === 'ready') return tool;
     throw new BenchgateError(
       'device_unavailable',
@@ -122,7 +135,11 @@ export class BenchDevice {
     this.tools ??= new Map(
       [...tools, ...(takesBitstream ? [USE_BITSTREAM] : [])].map((tool) => [tool.name, tool]),
     );
-    return this.tools.get(name);
+    const part = this.driver.part?.(name);
+    const whole = this.tools.get(part?.partOf ?? name);
+    if (!part || !whole) return whole;
+    const { risk, dangerousAtTimes } = part.tool.risk === 'read-only' ? part.tool : whole;
+    return { ...part.tool, risk, dangerousAtTimes };
   }
 
   private describe(): void {

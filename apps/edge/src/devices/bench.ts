@@ -5,10 +5,13 @@ import { BenchgateError } from '#contracts/errors';
 import type { Logger } from '#contracts/log';
 import { stepsOn, type SafeStep } from '#contracts/safe-state';
 import type { Device, DeviceHost } from '#device/device';
-import type { BenchConfig, DeviceConfig } from '../config/bench-file.js';
+import { Instruments } from '#instruments/device/instruments';
+import type { ProfileLibrary } from '#instruments/device/profile-library';
+import { isInstrument, type BenchConfig, type DeviceConfig } from '../config/bench-file.js';
+import type { OwnActions } from '../executor/own-actions.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
 import { BenchDevice } from './bench-device.js';
-import { createDevice } from './create-device.js';
+import { createDevice, type DeviceSetting } from './create-device.js';
 
 type Keeper = Pick<HoldKeeper, 'inUse' | 'unsafe' | 'resuming' | 'deviceWasReset' | 'status'>;
 
@@ -19,13 +22,14 @@ export class Bench extends EventEmitter<{
   reset: [BenchDevice, reason: string];
 }> {
   private keeper?: Keeper;
+  private actions?: OwnActions;
   private folder = '';
   private started?: Promise<unknown>;
 
   private constructor(
     private readonly config: BenchConfig,
     private readonly devices: Map<string, BenchDevice>,
-    private readonly log: Logger,
+    private readonly setting: DeviceSetting,
   ) {
     super();
   }
@@ -33,17 +37,17 @@ export class Bench extends EventEmitter<{
   /** Checks every device's files, and touches no hardware. */
   static async load(config: BenchConfig, log: Logger): Promise<Bench> {
     const devices = new Map<string, BenchDevice>();
-    for (const entry of config.devices) {
-      devices.set(entry.name, new BenchDevice(await createDevice(config.name, entry, log), entry));
-    }
-    const bench = new Bench(config, devices, log);
+    const instruments = config.devices.some(isInstrument) ? await Instruments.load(config.profiles) : undefined;
+    const setting = { benchName: config.name, instruments, log };
+    for (const entry of config.devices) devices.set(entry.name, new BenchDevice(await createDevice(entry, setting), entry));
+    const bench = new Bench(config, devices, setting);
     for (const device of bench.all) bench.checkSafeState(device);
     return bench;
   }
 
   /** Checks another package for a device as `load` would, and starts nothing. */
   async driverFor({ config, descriptor }: BenchDevice, app: DeviceConfig['app']): Promise<Device> {
-    const driver = await createDevice(this.name, { ...config, app }, this.log);
+    const driver = await createDevice({ ...config, app }, this.setting);
     const { kind } = driver.descriptor;
     if (kind !== descriptor.kind)
       throw new BenchgateError(
@@ -61,6 +65,11 @@ export class Bench extends EventEmitter<{
 
   get name(): string {
     return this.config.name;
+  }
+
+  /** Absent on a bench without instruments. */
+  get profiles(): ProfileLibrary | undefined {
+    return this.setting.instruments?.library;
   }
 
   get all(): BenchDevice[] {
@@ -86,7 +95,8 @@ export class Bench extends EventEmitter<{
     for (const [name, device] of this.devices) device.adminDeny = overrides.get(name);
   }
 
-  async start(keeper: Keeper, folder: string): Promise<void> {
+  async start(keeper: Keeper, actions: OwnActions, folder: string): Promise<void> {
+    this.actions = actions;
     this.keeper = keeper;
     this.folder = folder;
     for (const device of this.all) {
@@ -116,7 +126,7 @@ export class Bench extends EventEmitter<{
       folder: join(this.folder, device.name),
       changed: () => {
         const { name, state, detail } = device.descriptor;
-        this.log[detail ? 'warn' : 'info']({ device: name, state }, detail || `${name} is ${state}`);
+        this.setting.log[detail ? 'warn' : 'info']({ device: name, state }, detail || `${name} is ${state}`);
         this.emit('change');
       },
       wasReset: (reason) => {
@@ -125,6 +135,10 @@ export class Bench extends EventEmitter<{
       },
       isResuming: () => this.keeper?.resuming ?? false,
       holdId: () => this.keeper?.status.hold?.id,
+      record: async ({ args = {}, ...action }, act) => {
+        const intent = { ...action, device: device.name, risk: 'write' };
+        await this.actions?.record(intent, JSON.stringify(args), (_, wire) => act(wire).then(() => 'null'));
+      },
       show: (liveState) => {
         if (liveState === device.liveState) return;
         device.liveState = liveState;

@@ -5,9 +5,9 @@ import { toBenchgateError } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import type { Call, CallProgress } from '#contracts/link';
 import type { Logger } from '#contracts/log';
-import type { ScriptRun } from '#contracts/script-run';
+import type { Jobs } from '../jobs/jobs.js';
+import type { JobTerms } from '../jobs/running-job.js';
 import type { GatewayClock } from '../link/gateway-clock.js';
-import type { Scripts } from '../scripts/scripts.js';
 import type { Journal } from '../state/journal.js';
 import type { Admission } from './admit.js';
 import type { Executor } from './execute.js';
@@ -18,7 +18,7 @@ import { wireText } from './wire-text.js';
 interface Parts {
   admission: Admission;
   executor: Executor;
-  scripts: Scripts;
+  jobs: Jobs;
   open: OpenCalls;
   journal: Journal;
   clock: GatewayClock;
@@ -36,13 +36,13 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
 
   linked(at: number): void {
     this.replays.linked(at);
-    this.parts.scripts.linked();
+    this.parts.jobs.linked();
   }
 
   unlinked(): void {
     // Their callers have been told that the outcome is unknown, and must not be surprised later.
     this.parts.open.dropQueuedCalls();
-    this.parts.scripts.unlinked();
+    this.parts.jobs.unlinked();
   }
 
   receive(call: Call): void {
@@ -90,14 +90,14 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
   }
 
   private async run(call: Call, control: CallControl, output: CallOutput, wire: string[]): Promise<JsonText> {
-    const { admission, executor, scripts, open } = this.parts;
+    const { admission, executor, jobs, open } = this.parts;
     const { id, device, serial, tool, madeAt } = call;
     this.replays.assertOnTime(call);
     const authority = await admission.admit(call.grant);
     const opened = open.get(id);
     if (opened) opened.scope = authority.tools_allow;
     const args: unknown = JSON.parse(call.arguments);
-    if (!device) return scripts.run({ id, madeAt, authority, ...control }, args as ScriptRun, output);
+    if (!device) return jobs.run({ id, tool, madeAt, authority, ...control }, args as JobTerms, output);
     return executor.execute(authority, {
       id,
       device,

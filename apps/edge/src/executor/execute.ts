@@ -1,9 +1,12 @@
 import type { CallOutput } from '#contracts/call-output';
 import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError, toBenchgateError } from '#contracts/errors';
-import { toolScope } from '#contracts/grants';
+import { dangerScope, toolScope } from '#contracts/grants';
+import { EXECUTE_SEQUENCE, START_SWEEP } from '#contracts/instruments';
 import type { JsonObject, JsonText } from '#contracts/json';
+import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import type { ToolDescriptor } from '#contracts/tools';
+import { riskOfCall } from '#rules/call-risk';
 import { assertValidArguments, validatorFor } from '#rules/schemas';
 import { CallArtifacts, type ArtifactParts } from '../artifacts/call-artifacts.js';
 import type { BenchDevice } from '../devices/bench-device.js';
@@ -21,8 +24,8 @@ export interface DeviceCall extends CallControl {
   args: JsonObject;
   /** On the gateway's clock. */
   madeAt: number;
-  /** The job whose step this is. */
-  jobId?: string;
+  /** The job whose step this is, with the tool that started it. */
+  job?: { id: string; tool: string };
   output?: CallOutput;
   wire: string[];
 }
@@ -44,13 +47,14 @@ export class Executor {
     return device.queue.run(this.check(authority, call, device), call.cancellation, async () => {
       // Anything may have changed while the call waited its turn.
       const tool = this.check(authority, call, device);
+      const isGrantedDanger = authority !== OWN_AUTHORITY && grantsDanger(authority, device, tool);
       if (authority !== OWN_AUTHORITY) {
         this.keeper.assertNoSurprise(authority, call);
-        this.journal.start(call.id, tool.risk);
-        if (call.jobId && authority.write_allow) device.lockedBy ??= call.jobId;
+        this.journal.start(call.id, isGrantedDanger ? 'dangerous' : tool.risk);
+        if (call.job && authority.write_allow) device.lockedBy ??= call.job.id;
       }
       device.written ||= tool.risk !== 'read-only';
-      const result = this.run(device, tool, call);
+      const result = this.run(device, tool, call, authority === OWN_AUTHORITY || isGrantedDanger || tool.dangerousAtTimes === false);
       if (authority === OWN_AUTHORITY || tool.risk === 'read-only' || !device.driver.settle) return result;
       return result.catch((error: unknown) => {
         device.inDoubt ||= toBenchgateError(error).code === 'outcome_unknown';
@@ -59,11 +63,11 @@ export class Executor {
     });
   }
 
-  private async run({ driver }: BenchDevice, tool: ToolDescriptor, call: DeviceCall): Promise<JsonText> {
-    const { args, cancellation, onProgress, output } = call;
+  private async run({ driver }: BenchDevice, tool: ToolDescriptor, call: DeviceCall, mayBeDangerous: boolean): Promise<JsonText> {
+    const { args, cancellation, onProgress, output, wire } = call;
     const artifacts = new CallArtifacts(this.artifactParts, call, tool);
     try {
-      const result = await driver.call(tool.name, args, { cancellation, onProgress, artifacts, output });
+      const result = await driver.call(tool.name, args, { cancellation, onProgress, artifacts, output, wire, mayBeDangerous });
       assertValidResult(tool, result);
       return result;
     } finally {
@@ -84,9 +88,14 @@ export class Executor {
   }
 
   private authorise(authority: Authority, call: DeviceCall, device: BenchDevice): ToolDescriptor {
-    assertInScope(authority, call);
-    const tool = device.permittedTool(call.tool, call.jobId !== undefined);
+    assertInScope(authority, call, device);
+    const tool = device.permittedTool(call.tool, call.job?.tool === RUN_JAVASCRIPT);
     assertRiskGranted(authority, tool, call);
+    if (riskOfCall(tool, call.args) === 'dangerous' && !grantsDanger(authority, device, tool))
+      throw new BenchgateError(
+        'found_dangerous',
+        `This call of ${tool.name} switches an output on, and was not allowed as dangerous. Nothing was run.`,
+      );
     this.keeper.assertCurrent(authority, tool.risk, call.madeAt);
     assertNotLocked(call, device, tool);
     this.journal.assertWritable();
@@ -94,11 +103,15 @@ export class Executor {
   }
 }
 
-function assertInScope(authority: Authority, call: DeviceCall): void {
-  const scope = toolScope(call.device, call.tool);
-  const isForCall = call.jobId
-    ? authority.call_id === call.jobId
-    : (authority.call_id ?? call.id) === call.id;
+function grantsDanger(authority: Authority, device: BenchDevice, { name, risk }: ToolDescriptor): boolean {
+  if (!authority.danger_allow || risk === 'read-only') return false;
+  return risk === 'dangerous' || authority.tools_allow.includes(dangerScope(device.name, device.wholeOf(name)));
+}
+
+function assertInScope(authority: Authority, call: DeviceCall, device: BenchDevice): void {
+  const mayUseParts = call.job?.tool === START_SWEEP || call.job?.tool === EXECUTE_SEQUENCE;
+  const scope = toolScope(call.device, mayUseParts ? device.wholeOf(call.tool) : call.tool);
+  const isForCall = call.job ? authority.call_id === call.job.id : (authority.call_id ?? call.id) === call.id;
   if (isForCall && authority.tools_allow.includes(scope)) return;
   throw new BenchgateError(
     'invalid_grant',
@@ -116,12 +129,10 @@ function assertSameHardware(call: DeviceCall, { descriptor }: BenchDevice): void
 
 function assertRiskGranted(
   authority: Authority,
-  { name, risk }: ToolDescriptor,
-  { jobId }: DeviceCall,
+    { name, risk }: ToolDescriptor, { job }: DeviceCall,
 ): void {
   if (risk === 'read-only' || (authority.write_allow && (risk === 'write' || authority.danger_allow))) return;
-  if (jobId && authority.write_allow)
-    throw new BenchgateError(
+  if (job && authority.write_allow) throw new BenchgateError(
       'confirmation_required',
       `${name} is dangerous and this run was not confirmed, so it was not called. A person is asked before a run whose source or arguments have the tool's name written out.`,
     );
@@ -132,11 +143,11 @@ function assertRiskGranted(
 }
 
 function assertNotLocked(
-  { jobId }: DeviceCall,
+  { job }: DeviceCall,
   { name, lockedBy }: BenchDevice,
   { risk }: ToolDescriptor,
 ): void {
-  if (risk === 'read-only' || lockedBy === undefined || lockedBy === jobId) return;
+  if (risk === 'read-only' || lockedBy === undefined || lockedBy === job?.id) return;
   throw new BenchgateError(
     'device_busy',
     `Job ${lockedBy} is using ${name}, and nothing else may write to it meanwhile. Nothing was run. Its user can wait for it with get_job, or end it with cancel_job.`,

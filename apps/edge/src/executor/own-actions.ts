@@ -1,7 +1,8 @@
 import { nextEntryId } from '#contracts/entry-id';
 import { toBenchgateError } from '#contracts/errors';
-import type { JsonObject, JsonText } from '#contracts/json';
+import type { JsonText } from '#contracts/json';
 import { Intent } from '#contracts/link';
+import type { OwnAction } from '#device/device';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { GatewayClock } from '../link/gateway-clock.js';
 import type { Journal } from '../state/journal.js';
@@ -14,10 +15,10 @@ export class OwnActions {
     private readonly clock: GatewayClock,
   ) {}
 
-  /** A change of the app or gateware that a device runs. It counts as dangerous, and has no result. */
+  /** A change of the app, gateware or profile that a device runs. It counts as dangerous, and has no result. */
   async recordRefit(
     device: BenchDevice,
-    { tool, cause, args = {} }: { tool: string; cause: string; args?: JsonObject },
+    { tool, cause, args = {} }: OwnAction,
     act: () => Promise<void>,
   ): Promise<void> {
     const { name, serial } = device.descriptor;

@@ -1,13 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Cancellation } from '#contracts/cancellation';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { ToolStep } from '#contracts/safe-state';
-import { publicToolName } from '#rules/tool-names';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
-import { OWN_AUTHORITY, type Executor } from '../executor/execute.js';
 import type { OpenCalls } from '../executor/open-calls.js';
-import type { OwnActions } from '../executor/own-actions.js';
+import type { OwnCalls } from '../executor/own-calls.js';
 import type { Handover } from './hold-keeper.js';
 import type { Refit, RefitTools } from './refit.js';
 
@@ -26,8 +23,7 @@ export class BenchHandover implements Handover {
   constructor(
     private readonly bench: Bench,
     private readonly calls: OpenCalls,
-    private readonly executor: Executor,
-    private readonly actions: OwnActions,
+    private readonly own: OwnCalls,
     private readonly refits: Refit[],
   ) {}
 
@@ -138,30 +134,11 @@ export class BenchHandover implements Handover {
     if (!device.missedSafeState) device.missedSafeState = !(await device.whenReady(READY_WITHIN_MS));
   }
 
-  private async run(device: BenchDevice, { tool, args }: ToolStep, cause: string): Promise<void> {
+  private async run(device: BenchDevice, step: ToolStep, cause: string): Promise<void> {
     await this.calls.drain(device.name);
     // A board that has been unplugged since before anyone wrote to it has nothing to undo.
     if (!device.written && device.descriptor.state !== 'ready') return;
     await this.awaitDevice(device);
-    const { name, kind, serial } = device.descriptor;
-    const action = {
-      device: name,
-      serial,
-      tool: publicToolName(kind, tool),
-      risk: device.riskOf(tool),
-      cause: `safe state: ${cause}`,
-    };
-    await this.actions.record(action, JSON.stringify(args), (id, wire) =>
-      this.executor.execute(OWN_AUTHORITY, {
-        id,
-        device: name,
-        serial,
-        tool,
-        args,
-        madeAt: Infinity,
-        wire,
-        cancellation: new Cancellation(),
-      }),
-    );
+    await this.own.make(device, step, `safe state: ${cause}`);
   }
 }

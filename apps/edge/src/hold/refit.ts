@@ -16,7 +16,7 @@ export interface Refit {
   carryOut(tools: RefitTools): Promise<string | undefined>;
 }
 
-/** Gives a device its own gateware back after a hold that used another. */
+/** Gives a device its own gateware back after a hold that used another, or an instrument its new profile. */
 export class Restoration implements Refit {
   constructor(
     private readonly device: BenchDevice,
@@ -28,7 +28,7 @@ export class Restoration implements Refit {
   }
 
   async carryOut({ runSafeState, unlessStopped }: RefitTools): Promise<string | undefined> {
-    const action = { tool: 'restore_bitstream', cause: 'the hold ended' };
+    const action = this.device.driver.restoration ?? { tool: 'restore_bitstream', cause: 'the hold ended' };
     const restored = this.actions
       .recordRefit(this.device, action, () => this.device.driver.restore())
       .then(

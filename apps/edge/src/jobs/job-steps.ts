@@ -10,6 +10,7 @@ import type { Authority } from '../executor/admit.js';
 import type { Executor } from '../executor/execute.js';
 import type { OpenCalls } from '../executor/open-calls.js';
 import type { OwnActions } from '../executor/own-actions.js';
+import type { GatewayClock } from '../link/gateway-clock.js';
 import type { Journal } from '../state/journal.js';
 
 const BURST_MS = 1000;
@@ -18,6 +19,8 @@ const SHOWN_CHARACTERS = 120;
 
 export interface Job extends CallControl {
   id: string;
+  /** The one that started it. */
+  tool: string;
   madeAt: number;
   authority: Authority;
 }
@@ -28,9 +31,10 @@ export interface StepParts {
   actions: OwnActions;
   open: OpenCalls;
   journal: Journal;
+  clock: GatewayClock;
 }
 
-interface Step {
+export interface Step {
   device: string;
   serial: string;
   tool: string;
@@ -57,7 +61,7 @@ export class JobSteps {
   call(step: Step, args: unknown, accept: (args: unknown) => JsonObject): Promise<JsonText> {
     const cancellation = new Cancellation();
     const text = JSON.stringify(args);
-    const make = (): Promise<JsonText> => this.make(step, text, cancellation, () => accept(args));
+    const make = (): Promise<JsonText> => this.make(step, args, text, cancellation, () => accept(args));
     const result = this.turn(text.length)?.then(make) ?? make();
     const finished = result.catch(() => undefined).then(() => this.running.delete(cancellation));
     this.running.set(cancellation, finished);
@@ -105,6 +109,7 @@ export class JobSteps {
 
   private async make(
     step: Step,
+    args: unknown,
     text: JsonText,
     cancellation: Cancellation,
     accept: () => JsonObject,
@@ -122,7 +127,7 @@ export class JobSteps {
     };
     if (this.latest.push(note) > STEPS_SHOWN) this.latest.shift();
     this.devices.add(device);
-    const action = { device, serial, tool: name, risk: target.riskOf(tool), parentId: jobId };
+    const action = { device, serial, tool: name, risk: target.riskOf(tool, args), parentId: jobId };
     try {
       return await actions.record(action, text, (id, wire) => {
         const result = executor.execute(authority, {
@@ -131,9 +136,7 @@ export class JobSteps {
           serial,
           tool,
           args: accept(),
-          madeAt,
-          jobId,
-          cancellation,
+          madeAt, job: this.job, cancellation,
           wire,
         });
         const finished = result.catch(() => undefined).then(() => open.delete(id));

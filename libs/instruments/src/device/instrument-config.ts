@@ -13,7 +13,7 @@ export const instrumentKeys = {
       try {
         parseAddress(text);
       } catch (error) {
-        context.addIssue(messageOf(error));
+        context.addIssue({ code: 'custom', message: messageOf(error), continue: false });
       }
     })
     .optional(),

@@ -45,6 +45,8 @@ export class InstrumentDevice implements Device {
   private session?: Session;
   private performer?: Performer;
   private owesInit = true;
+  /** Whether it is as its holder left it, should it connect now. */
+  private isUndisturbed = true;
   private stopping = new AbortController();
   private stopped = Promise.resolve();
 
@@ -62,7 +64,8 @@ export class InstrumentDevice implements Device {
     library.on('change', () => {
       if (this.choice.known || !this.needsRestoring) return;
       this.choose();
-      this.owesInit = !this.host?.isResuming();
+      this.owesInit = true;
+      this.isUndisturbed = this.actions.profile.settings.initCommands.length === 0;
       if (this.session) this.session.transport.close();
       else this.describe(this.descriptor.state);
     });
@@ -93,10 +96,10 @@ export class InstrumentDevice implements Device {
     const firstAttempt = Promise.withResolvers<undefined>();
     this.host = host;
     this.identity = memory.recall()?.identity ?? '';
-    this.owesInit = !host.isResuming();
+    this.owesInit = !host.isResuming() || this.config.simulate;
+    this.isUndisturbed = !this.config.simulate;
     this.choose();
     this.describe('starting');
-    if (this.config.simulate) host.wasReset('its simulator was started anew.');
     this.stopped = this.stopped.then(() =>
       this.keepConnected(host, signal, () => {
         memory.keep({ identity: this.identity });
@@ -136,13 +139,12 @@ export class InstrumentDevice implements Device {
 
   private async keepConnected(host: DeviceHost, signal: AbortSignal, onAttempt: () => void): Promise<void> {
     const isWanted = (): boolean => !signal.aborted;
-    let hasBeenReady = false;
     while (isWanted()) {
       let delayMs = RETRY_MS;
       try {
         const performer = await this.connect(host, signal);
-        if (hasBeenReady) host.wasReset('its connection was lost, so it may have been switched off or used by hand.');
-        [this.performer, hasBeenReady] = [performer, true];
+        if (!this.isUndisturbed) host.wasReset('its connection was lost, so it may have been switched off or used by hand.');
+        [this.performer, this.isUndisturbed] = [performer, false];
         this.describe('ready');
         onAttempt();
         const since = performance.now();
@@ -153,7 +155,7 @@ export class InstrumentDevice implements Device {
       } catch (error) {
         const isAway = error instanceof TransportError;
         if (!isAway) delayMs = REFUSED_RETRY_MS;
-        this.owesInit ||= isAway;
+        if (isAway) [this.owesInit, this.isUndisturbed] = [true, false];
         this.abandon();
         if (isWanted()) this.describe(isAway ? 'unplugged' : 'failed', messageOf(error));
         onAttempt();
@@ -178,7 +180,7 @@ export class InstrumentDevice implements Device {
     if (config.serial !== undefined && serial.toUpperCase() !== config.serial.toUpperCase())
       throw new Error(`It has serial number "${serial}", not "${config.serial}". Check its address.`);
     if (session.identity !== this.identity || !this.choice.known) {
-      this.owesInit ||= this.identity !== '' && session.identity !== this.identity;
+      if (this.identity !== '' && session.identity !== this.identity) [this.owesInit, this.isUndisturbed] = [true, false];
       this.identity = session.identity;
       this.choose();
     }

@@ -1,7 +1,7 @@
 import type { ToolStep } from '#contracts/safe-state';
 import { render } from '../codec/template.js';
 import type { Command, Profile, TextReturns } from '../profile/profile.js';
-import { variantsOf, type Utterance } from './command-effects.js';
+import { variantsOf, type Phrase, type Utterance } from './command-effects.js';
 import type { Effect, Setting, Switch } from './effects.js';
 
 const SOURCE_CLASS = /supply|psu|smu|source|generator|awg|afg|synth|load|laser|magnet|calibrator/;
@@ -21,16 +21,12 @@ export class Outputs {
   readonly offSteps: ToolStep[] = [];
   readonly switches: Probe<Switch>[] = [];
   readonly levels: Probe<Setting>[] = [];
-  /** Of each command's `write`. */
-  readonly variants = new Map<Command, Utterance[]>();
 
-  constructor(profile: Profile) {
+  constructor(private readonly profile: Profile) {
     const offs: { step: ToolStep; isPlain: boolean; message: string }[] = [];
     for (const command of profile.commands) {
       if (command.write === undefined) continue;
-      const variants = variantsOf({ ...command, template: command.write }, profile.class);
-      this.variants.set(command, variants);
-      for (const variant of variants) {
+      for (const variant of this.variantsOf({ ...command, template: command.write })) {
         for (const effect of variant.effects) this.addProbe(command, variant, effect);
         const { args, effects, message } = variant;
         if (onlySwitchesOff(effects))
@@ -46,6 +42,10 @@ export class Outputs {
     this.isSource = this.switches.length > 0 || SOURCE_CLASS.test(profile.class);
   }
 
+  variantsOf(phrase: Phrase): Utterance[] {
+    return variantsOf(phrase, this.profile.class);
+  }
+
   private addProbe(command: Command, { args, effects }: Utterance, effect: Effect): void {
     if (!('on' in effect) && effect.is !== 'level' && effect.is !== 'compliance') return;
     const { read, returns, params, name } = command;
@@ -59,6 +59,19 @@ export class Outputs {
     else if ((own && !known[twin]?.returns) || known[twin]?.query === undefined)
       known[twin] = { command: name, effect, ...how };
   }
+}
+
+/** A profile that can only switch an output on gains the same command with OFF, so that it has a safe state. */
+export function withOffCommand(profile: Profile): Profile {
+  const { switches, offSteps } = new Outputs(profile);
+  if (offSteps.length > 0 || profile.commands.some(({ name }) => name === 'output_off')) return profile;
+  const on = profile.commands.find(
+    ({ name, write = '' }) => switches.some(({ command }) => command === name) && /^[^;]*\bON\b[^;]*$/i.test(write),
+  );
+  if (!on) return profile;
+  const write = on.write?.replace(/\bON\b/i, 'OFF');
+  const off = { ...on, name: 'output_off', description: 'Switch the output off', write, read: undefined };
+  return { ...profile, commands: [...profile.commands, off] };
 }
 
 function isSame(a: Switch | Setting, b: Switch | Setting): boolean {

@@ -1,7 +1,7 @@
 import { SCRIPT_LIMITS } from '#contracts/limits';
 
-/** The end of what a script has logged. */
-export class ScriptLog {
+/** The end of what a job has logged. */
+export class JobLog {
   private readonly lines: string[] = [];
   private characters = 0;
   private dropped = 0;
