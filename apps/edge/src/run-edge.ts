@@ -95,7 +95,9 @@ export async function runEdge(
   }
 
   for (const app of deployed) await app.load();
-  const started = bench.start(keeper, actions, resolve(dataDir, 'devices')).then(() => keeper.devicesStarted());
+  const started = bench
+    .start(keeper, actions, resolve(dataDir, 'devices'))
+    .then(() => keeper.devicesStarted());
   keeper.start(new BenchHandover(bench, open, own, refits));
   requests.serve(carryOut, log);
   // Outputs may be on, and a Stop must not wait for the slowest app (P9).

@@ -42,7 +42,8 @@ export interface BenchBoards {
 
 export async function boardsIn(configPath: string): Promise<BenchBoards> {
   const { name, devices } = await readBenchFile(configPath);
-  const boards = devices.flatMap(({ name: device, app, serial, simulate }) => simulate || app === undefined || serial === undefined ? [] : [{ device, serial }],
+  const boards = devices.flatMap(({ name: device, app, serial, simulate }) =>
+    simulate || app === undefined || serial === undefined ? [] : [{ device, serial }],
   );
   return { name, boards };
 }

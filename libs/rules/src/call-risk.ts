@@ -2,7 +2,10 @@ import { isJsonObject, propertiesOf, type JsonObject } from '#contracts/json';
 import type { Risk, ToolDescriptor } from '#contracts/tools';
 
 /** What a call does to a source's output, as far as its arguments show. */
-export function switchingOf({ switches, inputSchema }: ToolDescriptor, args: JsonObject): 'on' | 'off' | undefined {
+export function switchingOf(
+  { switches, inputSchema }: ToolDescriptor,
+  args: JsonObject,
+): 'on' | 'off' | undefined {
   if (typeof switches !== 'object') return switches;
   const property = propertiesOf(inputSchema)[switches.argument];
   const value = args[switches.argument] ?? (isJsonObject(property) ? property.default : undefined);

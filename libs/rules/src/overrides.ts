@@ -50,9 +50,12 @@ export function applyRisks(device: DeviceDescriptor, risks: Record<string, Risk>
     const chosen = (named.length > 0 ? named : matches).map(([, risk]) => risk);
     // A wildcard may have been written before the dangerous tool that it happens to fit.
     const isGuarded = tool.risk === 'dangerous' || (tool.dangerousAtTimes && !chosen.includes('dangerous'));
-    const risk = named.length === 0 && isGuarded ? undefined : RISKS.findLast((level) => chosen.includes(level));
+    const risk =
+      named.length === 0 && isGuarded ? undefined : RISKS.findLast((level) => chosen.includes(level));
     if (!risk) return tool;
-    return device.instrument && named.length > 0 ? { ...tool, risk, dangerousAtTimes: false } : { ...tool, risk };
+    return device.instrument && named.length > 0
+      ? { ...tool, risk, dangerousAtTimes: false }
+      : { ...tool, risk };
   };
   return { ...device, tools: device.tools.map(withRisk) };
 }

@@ -2,7 +2,18 @@ import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, propertiesOf, type JsonObject } from '#contracts/json';
 
 const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+))(?:e([+-]?\d{1,3}))?\s*(.*)$/i;
-const EXPONENTS: Record<string, number> = { p: -12, n: -9, u: -6, µ: -6, μ: -6, m: -3, k: 3, K: 3, M: 6, G: 9 };
+const EXPONENTS: Record<string, number> = {
+  p: -12,
+  n: -9,
+  u: -6,
+  µ: -6,
+  μ: -6,
+  m: -3,
+  k: 3,
+  K: 3,
+  M: 6,
+  G: 9,
+};
 const NAMED: [RegExp, keyword: string][] = [
   [/^min(imum)?$/i, 'minimum'],
   [/^max(imum)?$/i, 'maximum'],
@@ -16,7 +27,10 @@ export function typedArguments(schema: JsonObject, given: JsonObject): JsonObjec
   const entries = Object.entries(given).map(([name, value]) => {
     const property = Object.hasOwn(properties, name) ? properties[name] : undefined;
     const isScalar = ['string', 'number', 'boolean'].includes(typeof value);
-    return [name, isScalar && isJsonObject(property) ? (typed(name, value, property) ?? value) : value] as const;
+    return [
+      name,
+      isScalar && isJsonObject(property) ? (typed(name, value, property) ?? value) : value,
+    ] as const;
   });
   return Object.fromEntries(entries);
 }
@@ -25,7 +39,8 @@ function typed(name: string, value: unknown, property: JsonObject): unknown {
   const text = String(value).trim();
   const { type, enum: choices } = property;
   if (Array.isArray(choices) && choices.includes(value)) return value;
-  if (type === 'number' || type === 'integer') return typeof value === 'string' ? numberIn(name, text, property) : value;
+  if (type === 'number' || type === 'integer')
+    return typeof value === 'string' ? numberIn(name, text, property) : value;
   const state = SWITCH_WORDS.findIndex((words) => words.test(text));
   if (type === 'boolean') return state < 0 ? undefined : state === 1;
   if (!Array.isArray(choices)) return type === 'string' ? String(value) : undefined;
@@ -34,7 +49,9 @@ function typed(name: string, value: unknown, property: JsonObject): unknown {
     (choice: string) => /^[A-Z]+[a-z]/.test(choice) && choice.replace(/[a-z]/g, '') === text.toUpperCase(),
     (choice: string) => SWITCH_WORDS[state]?.test(choice),
   ];
-  const [matches = []] = fits.map((fit) => choices.filter((choice) => fit(String(choice)))).filter(({ length }) => length > 0);
+  const [matches = []] = fits
+    .map((fit) => choices.filter((choice) => fit(String(choice))))
+    .filter(({ length }) => length > 0);
   return matches.length === 1 || state >= 0 ? matches[0] : undefined;
 }
 
@@ -43,20 +60,31 @@ function numberIn(name: string, text: string, property: JsonObject): unknown {
   if (keyword) return property[keyword];
   const unit = property['x-unit'] ?? property.unit;
   const number = quantityIn(text, typeof unit === 'string' ? unit : '');
-  if (number !== undefined && (property.type !== 'integer' || Math.abs(number) <= Number.MAX_SAFE_INTEGER)) return number;
+  if (number !== undefined && (property.type !== 'integer' || Math.abs(number) <= Number.MAX_SAFE_INTEGER))
+    return number;
   const example = typeof unit === 'string' ? ` in ${unit}, such as 0.5 or "500 m${unit}"` : ', such as 0.5';
-  throw new BenchgateError('invalid_arguments', `"${name}" must be a number${example}, and not ${JSON.stringify(text.slice(0, 50))}.`);
+  throw new BenchgateError(
+    'invalid_arguments',
+    `"${name}" must be a number${example}, and not ${JSON.stringify(text.slice(0, 50))}.`,
+  );
 }
 
 /** A number, perhaps with this unit and a prefix. SCPI's capital M is milli and SI's is mega, so it is read only where they agree. */
 export function quantityIn(text: string, unit: string): number | undefined {
   const [, digits, exponent = '0', suffix = ''] = QUANTITY.exec(text.trim()) ?? [];
   if (digits === undefined) return undefined;
-  const hasUnit = unit !== '' && (suffix.endsWith(unit) || (!/^[mM]./.test(unit) && suffix.toLowerCase().endsWith(unit.toLowerCase())));
+  const hasUnit =
+    unit !== '' &&
+    (suffix.endsWith(unit) || (!/^[mM]./.test(unit) && suffix.toLowerCase().endsWith(unit.toLowerCase())));
   const prefix = hasUnit ? suffix.slice(0, -unit.length) : suffix;
   const isMegaUnit = /^(hz|ohms?|Ω)$/i.test(unit);
   const isAmbiguous = isMegaUnit ? prefix === 'm' && !(hasUnit && suffix.endsWith(unit)) : prefix === 'M';
-  const shift = prefix === '' ? 0 : hasUnit && !isAmbiguous && Object.hasOwn(EXPONENTS, prefix) ? EXPONENTS[prefix] : undefined;
+  const shift =
+    prefix === ''
+      ? 0
+      : hasUnit && !isAmbiguous && Object.hasOwn(EXPONENTS, prefix)
+        ? EXPONENTS[prefix]
+        : undefined;
   // In the text, since multiplying would change the last digits.
   const number = shift === undefined ? NaN : Number(`${digits}e${Number(exponent) + shift}`);
   return Number.isFinite(number) ? number : undefined;

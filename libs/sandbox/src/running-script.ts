@@ -166,7 +166,7 @@ export class RunningScript {
         if (left > 0) this.after(left, act);
         else act();
       },
-      Math.min(Math.max(Math.ceil(milliseconds), 1), SCRIPT_LIMITS.maxTimeoutMs),
+      Math.min(Math.max(Math.ceil(milliseconds), 1), LIMITS.maxJobMs),
     );
     this.timers.add(timer);
   }

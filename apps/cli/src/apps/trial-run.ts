@@ -47,6 +47,8 @@ export class TrialRun {
     try {
       return await this.process.call(name, args, {
         cancellation: new Cancellation(),
+        wire: [],
+        mayBeDangerous: true,
         artifacts: NO_ARTIFACTS,
       });
     } catch (error) {

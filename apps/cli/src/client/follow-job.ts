@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobOutput } from '#contracts/call-output';
 import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
-import type { ScriptOutput } from '#contracts/script-run';
 import type { Progress } from '#contracts/tools';
 import { api, isPassing } from './api.js';
 
 const PATIENCE_MS = 120_000;
 
-export interface Job extends ScriptOutput {
+export interface Job extends JobOutput {
   state: string;
   progress?: Progress;
   result?: unknown;

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import type { JobOutput } from '#contracts/call-output';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { assertExactNumbers, isJsonObject, type JsonObject } from '#contracts/json';
-import type { ScriptOutput } from '#contracts/script-run';
 import { api } from './api.js';
 import { clientCommand, segment } from './client-command.js';
 import { followJob, resultOf } from './follow-job.js';
@@ -13,7 +13,7 @@ interface Tool {
   annotations: { readOnlyHint: boolean; destructiveHint: boolean };
 }
 
-export interface Answer extends ScriptOutput {
+export interface Answer extends JobOutput {
   result?: unknown;
   jobId?: string;
   notice?: string;
@@ -61,7 +61,7 @@ export async function startCall(tool: string, args: object, token?: string): Pro
   return answer;
 }
 
-export function tellOutput({ logs, records }: ScriptOutput): void {
+export function tellOutput({ logs, records }: JobOutput): void {
   if (logs !== undefined) tell(logs);
   if (records) tell(`Records: benchgate artifact download ${records.artifact_id} --format csv`);
 }

@@ -64,11 +64,13 @@ function benchSchema(folder: string) {
         context.addIssue({ code: 'custom', path: where, message });
       const sorts = (['app', 'mcp', 'address'] as const).filter((key) => entry[key] !== undefined);
       const [sort = entry.simulate && entry.profile ? 'address' : undefined, another] = sorts;
-      if (!sort || another) return refuse('give one of "app", "address" or "mcp", or else "profile" with "simulate: true"');
+      if (!sort || another)
+        return refuse('give one of "app", "address" or "mcp", or else "profile" with "simulate: true"');
       for (const [key, owners] of Object.entries(KEYS_OF_SORTS))
         if (entry[key as keyof typeof KEYS_OF_SORTS] && !owners.some((owner) => owner === sort))
           refuse(`this goes with "${owners.join('" or "')}", not with "${sort}"`, key);
-      if (entry.address !== undefined && entry.simulate) refuse('a simulated instrument has no "address"', 'address');
+      if (entry.address !== undefined && entry.simulate)
+        refuse('a simulated instrument has no "address"', 'address');
       if (sort === 'app' && !entry.simulate && entry.serial === undefined)
         refuse('give the board\'s "serial", or "simulate: true"');
     });
@@ -78,7 +80,10 @@ function benchSchema(folder: string) {
       name: nameSchema,
       labels: orElse(labelsSchema, {}),
       notes: orElse(z.string().max(10_000), ''),
-      profiles: orElse(z.preprocess((paths) => [paths].flat(), z.array(path)), []),
+      profiles: orElse(
+        z.preprocess((paths) => [paths].flat(), z.array(path)),
+        [],
+      ),
       safeState: orElse(safeStepsSchema, []),
       devices: orElse(z.array(device).max(LIMITS.devicesPerBench), []),
     })
@@ -92,7 +97,9 @@ function benchSchema(folder: string) {
           });
       });
       for (const key of ['name', 'serial', 'address'] as const) {
-        const values = devices.map((entry) => (key === 'address' && entry.address ? addressText(parseAddress(entry.address)) : entry[key]));
+        const values = devices.map((entry) =>
+          key === 'address' && entry.address ? addressText(parseAddress(entry.address)) : entry[key],
+        );
         values.forEach((value, index) => {
           if (value === undefined || values.indexOf(value) === index) return;
           context.addIssue({

@@ -37,9 +37,12 @@ export class Bench extends EventEmitter<{
   /** Checks every device's files, and touches no hardware. */
   static async load(config: BenchConfig, log: Logger): Promise<Bench> {
     const devices = new Map<string, BenchDevice>();
-    const instruments = config.devices.some(isInstrument) ? await Instruments.load(config.profiles) : undefined;
+    const instruments = config.devices.some(isInstrument)
+      ? await Instruments.load(config.profiles)
+      : undefined;
     const setting = { benchName: config.name, instruments, log };
-    for (const entry of config.devices) devices.set(entry.name, new BenchDevice(await createDevice(entry, setting), entry));
+    for (const entry of config.devices)
+      devices.set(entry.name, new BenchDevice(await createDevice(entry, setting), entry));
     const bench = new Bench(config, devices, setting);
     for (const device of bench.all) bench.checkSafeState(device);
     return bench;

@@ -14,7 +14,10 @@ export interface DeviceSetting {
 }
 
 /** The one place that knows the sorts of device. */
-export function createDevice(config: DeviceConfig, { benchName, instruments, log }: DeviceSetting): Promise<Device> {
+export function createDevice(
+  config: DeviceConfig,
+  { benchName, instruments, log }: DeviceSetting,
+): Promise<Device> {
   const logLine = (line: string): void => log.info({ device: config.name }, line);
   // Ten characters like a real one, and the same at every start.
   const simulatedSerial = `SIM${hash('sha256', `${benchName}/${config.name}`).slice(0, 7).toUpperCase()}`;
@@ -23,7 +26,11 @@ export function createDevice(config: DeviceConfig, { benchName, instruments, log
     return createAppDevice({
       name: config.name,
       packagePath: config.app,
-      board: { serial: config.serial ?? simulatedSerial, simulated: config.simulate, logFile: config.simulationLog },
+      board: {
+        serial: config.serial ?? simulatedSerial,
+        simulated: config.simulate,
+        logFile: config.simulationLog,
+      },
       memoryMb: config.memoryMb,
       log: logLine,
     });

@@ -54,7 +54,12 @@ export class Executor {
         if (call.job && authority.write_allow) device.lockedBy ??= call.job.id;
       }
       device.written ||= tool.risk !== 'read-only';
-      const result = this.run(device, tool, call, authority === OWN_AUTHORITY || isGrantedDanger || tool.dangerousAtTimes === false);
+      const result = this.run(
+        device,
+        tool,
+        call,
+        authority === OWN_AUTHORITY || isGrantedDanger || tool.dangerousAtTimes === false,
+      );
       if (authority === OWN_AUTHORITY || tool.risk === 'read-only' || !device.driver.settle) return result;
       return result.catch((error: unknown) => {
         device.inDoubt ||= toBenchgateError(error).code === 'outcome_unknown';
@@ -63,11 +68,23 @@ export class Executor {
     });
   }
 
-  private async run({ driver }: BenchDevice, tool: ToolDescriptor, call: DeviceCall, mayBeDangerous: boolean): Promise<JsonText> {
+  private async run(
+    { driver }: BenchDevice,
+    tool: ToolDescriptor,
+    call: DeviceCall,
+    mayBeDangerous: boolean,
+  ): Promise<JsonText> {
     const { args, cancellation, onProgress, output, wire } = call;
     const artifacts = new CallArtifacts(this.artifactParts, call, tool);
     try {
-      const result = await driver.call(tool.name, args, { cancellation, onProgress, artifacts, output, wire, mayBeDangerous });
+      const result = await driver.call(tool.name, args, {
+        cancellation,
+        onProgress,
+        artifacts,
+        output,
+        wire,
+        mayBeDangerous,
+      });
       assertValidResult(tool, result);
       return result;
     } finally {
@@ -105,7 +122,9 @@ export class Executor {
 
 function grantsDanger(authority: Authority, device: BenchDevice, { name, risk }: ToolDescriptor): boolean {
   if (!authority.danger_allow || risk === 'read-only') return false;
-  return risk === 'dangerous' || authority.tools_allow.includes(dangerScope(device.name, device.wholeOf(name)));
+  return (
+    risk === 'dangerous' || authority.tools_allow.includes(dangerScope(device.name, device.wholeOf(name)))
+  );
 }
 
 function assertInScope(authority: Authority, call: DeviceCall, device: BenchDevice): void {
@@ -127,12 +146,10 @@ function assertSameHardware(call: DeviceCall, { descriptor }: BenchDevice): void
   );
 }
 
-function assertRiskGranted(
-  authority: Authority,
-    { name, risk }: ToolDescriptor, { job }: DeviceCall,
-): void {
+function assertRiskGranted(authority: Authority, { name, risk }: ToolDescriptor, { job }: DeviceCall): void {
   if (risk === 'read-only' || (authority.write_allow && (risk === 'write' || authority.danger_allow))) return;
-  if (job && authority.write_allow) throw new BenchgateError(
+  if (job && authority.write_allow)
+    throw new BenchgateError(
       'confirmation_required',
       `${name} is dangerous and this run was not confirmed, so it was not called. A person is asked before a run whose source or arguments have the tool's name written out.`,
     );

@@ -14,7 +14,13 @@ export class OwnCalls {
 
   async make(device: BenchDevice, { tool, args }: ToolStep, cause: string): Promise<void> {
     const { name, kind, serial } = device.descriptor;
-    const action = { device: name, serial, tool: publicToolName(kind, tool), risk: device.riskOf(tool, args), cause };
+    const action = {
+      device: name,
+      serial,
+      tool: publicToolName(kind, tool),
+      risk: device.riskOf(tool, args),
+      cause,
+    };
     await this.actions.record(action, JSON.stringify(args), (id, wire) =>
       this.executor.execute(OWN_AUTHORITY, {
         id,

@@ -136,7 +136,9 @@ export class JobSteps {
           serial,
           tool,
           args: accept(),
-          madeAt, job: this.job, cancellation,
+          madeAt,
+          job: this.job,
+          cancellation,
           wire,
         });
         const finished = result.catch(() => undefined).then(() => open.delete(id));

@@ -30,7 +30,8 @@ export class Jobs {
       const { hold } = parts.keeper.status;
       for (const each of this.running) {
         const { hold_id, sub } = each.job.authority;
-        if (hold && hold_id === undefined && hold.user !== sub) each.stop(`${hold.user} now holds the bench.`);
+        if (hold && hold_id === undefined && hold.user !== sub)
+          each.stop(`${hold.user} now holds the bench.`);
       }
     });
     parts.bench.on('reset', ({ name }, reason) => {
@@ -44,9 +45,15 @@ export class Jobs {
     const sort = this.sorts.get(tool);
     if (!sort) throw new BenchgateError('device_unavailable', `This bench's edge is too old for ${tool}.`);
     if (authority.call_id !== id || !authority.tools_allow.includes(tool))
-      throw new BenchgateError('invalid_grant', `The grant does not cover this ${sort.noun}. Nothing was run.`);
+      throw new BenchgateError(
+        'invalid_grant',
+        `The grant does not cover this ${sort.noun}. Nothing was run.`,
+      );
     if (this.running.size >= LIMITS.jobsPerBench)
-      throw new BenchgateError('device_busy', `${LIMITS.jobsPerBench} jobs are running on this bench. Nothing was run.`);
+      throw new BenchgateError(
+        'device_busy',
+        `${LIMITS.jobsPerBench} jobs are running on this bench. Nothing was run.`,
+      );
     this.parts.keeper.assertCurrent(authority, authority.write_allow ? 'write' : 'read-only', madeAt);
     // Even one that only reads, so that its job ends if this edge dies.
     this.parts.journal.start(id, 'write');

@@ -15,7 +15,8 @@ export const PROFILE_SEQUENCE: JobSort<InstrumentRun> = {
     const { job, parts, log } = running;
     const device = parts.bench.device(name);
     const { sequence, inputSchema } = device.tool(tool);
-    if (!sequence) throw new BenchgateError('device_changed', `${tool} is no longer a sequence. Nothing was run.`);
+    if (!sequence)
+      throw new BenchgateError('device_changed', `${tool} is no longer a sequence. Nothing was run.`);
     assertValidArguments(inputSchema, args);
     const values = new Map(
       Object.entries(propertiesOf(inputSchema)).map(([key, property]) => [
@@ -42,7 +43,8 @@ export const PROFILE_SEQUENCE: JobSort<InstrumentRun> = {
       for (const step of device.descriptor.safeState ?? [])
         await parts.own.make(device, step, `safe state: sequence ${job.id} failed`).then(
           () => log.add(`To leave ${name} safe, ${step.tool} was called.`),
-          (failure: unknown) => log.add(`error: ${step.tool} did not make ${name} safe. ${messageOf(failure)}`),
+          (failure: unknown) =>
+            log.add(`error: ${step.tool} did not make ${name} safe. ${messageOf(failure)}`),
         );
       // Most codes promise that nothing ran.
       throw running.steps.made > 1 ? new BenchgateError('interrupted', toBenchgateError(error).text) : error;
@@ -52,14 +54,21 @@ export const PROFILE_SEQUENCE: JobSort<InstrumentRun> = {
   },
 };
 
-function argumentsOf({ name, inputSchema }: ToolDescriptor, texts: Record<string, string>, values: Map<string, unknown>): JsonObject {
+function argumentsOf(
+  { name, inputSchema }: ToolDescriptor,
+  texts: Record<string, string>,
+  values: Map<string, unknown>,
+): JsonObject {
   const fill = (_: string, key: string): string => {
     const value = values.get(key);
-    if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') return String(value);
+    if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean')
+      return String(value);
     throw new Error(`"${key}" is no single value.`);
   };
   try {
-    const filled = Object.entries(texts).map(([key, text]) => [key, text.replace(PLACEHOLDER, fill)] as const);
+    const filled = Object.entries(texts).map(
+      ([key, text]) => [key, text.replace(PLACEHOLDER, fill)] as const,
+    );
     const args = typedArguments(inputSchema, Object.fromEntries(filled));
     assertValidArguments(inputSchema, args);
     return args;

@@ -50,7 +50,7 @@ export class RunningJob {
   readonly steps: JobSteps;
   readonly log = new JobLog();
   private readonly ending = new AbortController();
-  readonly signal = this.ending.signal;
+  readonly signal: AbortSignal = this.ending.signal;
   private records?: GrowingArtifact;
 
   constructor(
@@ -79,7 +79,8 @@ export class RunningJob {
   }
 
   async sleep(milliseconds: number): Promise<void> {
-    if (milliseconds > 0) await sleep(milliseconds, undefined, { signal: this.signal }).catch(() => undefined);
+    if (milliseconds > 0)
+      await sleep(milliseconds, undefined, { signal: this.signal }).catch(() => undefined);
     this.signal.throwIfAborted();
   }
 
@@ -93,7 +94,8 @@ export class RunningJob {
     const value = await sort.work(this, run).catch((error: unknown) => this.fail(toBenchgateError(error)));
     await this.steps.close();
     clearTimeout(deadline);
-    const failure = signal.aborted && !(value && sort.endsByStop) ? toBenchgateError(signal.reason) : undefined;
+    const failure =
+      signal.aborted && !(value && sort.endsByStop) ? toBenchgateError(signal.reason) : undefined;
     output.records = await this.records?.finish().catch((error: unknown) => {
       this.log.add(`error: The records stay on the bench until its edge restarts: ${messageOf(error)}`);
       return undefined;
@@ -111,7 +113,8 @@ export class RunningJob {
   private whyCancelled(): string {
     const { authority } = this.job;
     const { generation, hold, stopped } = this.parts.keeper.status;
-    if (authority.hold_id !== undefined && hold?.id !== authority.hold_id) return 'the hold on the bench ended.';
+    if (authority.hold_id !== undefined && hold?.id !== authority.hold_id)
+      return 'the hold on the bench ended.';
     if (generation !== authority.generation) return `${stopped || 'the bench was stopped'}.`;
     return 'it was cancelled, its access ended or could not be checked, or its edge is stopping.';
   }

@@ -23,9 +23,17 @@ export function scriptsIn(sandboxes: Sandboxes): JobSort<ScriptRun> {
   };
 }
 
-async function call({ steps, parts }: RunningJob, run: ScriptRun, tool: ScriptTool, args: unknown): Promise<JsonText> {
+async function call(
+  { steps, parts }: RunningJob,
+  run: ScriptRun,
+  tool: ScriptTool,
+  args: unknown,
+): Promise<JsonText> {
   if (nestsTooDeeply(args))
-    throw new BenchgateError('invalid_arguments', `The arguments nest deeper than ${LIMITS.nestingDepth} levels.`);
+    throw new BenchgateError(
+      'invalid_arguments',
+      `The arguments nest deeper than ${LIMITS.nestingDepth} levels.`,
+    );
   try {
     return await steps.call(tool, args, (given) => accept(parts.bench, run, tool, given));
   } catch (thrown) {
@@ -43,7 +51,10 @@ function accept(bench: Bench, run: ScriptRun, { device, tool }: ScriptTool, give
     throw new BenchgateError('invalid_arguments', 'A tool takes one object, such as { enabled: true }.');
   const { bench: where = bench.name, ...args } = given;
   if (where !== bench.name && where !== `${bench.name}/${device}`)
-    throw new BenchgateError('invalid_arguments', `This call goes to ${bench.name}/${device}, so leave "bench" out.`);
+    throw new BenchgateError(
+      'invalid_arguments',
+      `This call goes to ${bench.name}/${device}, so leave "bench" out.`,
+    );
   const named = artifactArguments(bench.device(device).tool(tool).inputSchema, args);
   if (named.every((sha256) => run.artifacts.includes(sha256))) return args;
   throw new BenchgateError(

@@ -17,7 +17,11 @@ export const STREAM: JobSort<StreamRun> = {
     let last: JsonObject | undefined;
     try {
       // A slow reading loses the samples that were due meanwhile, and shifts none.
-      for (let due = 0; due < total; due = Math.max(due + 1, Math.ceil((performance.now() - startedAt) / run.intervalMs))) {
+      for (
+        let due = 0;
+        due < total;
+        due = Math.max(due + 1, Math.ceil((performance.now() - startedAt) / run.intervalMs))
+      ) {
         await running.sleep(startedAt + due * run.intervalMs - performance.now());
         last = { ...(await sample(running, run)), timestamp_ms: Math.round(running.parts.clock.now()) };
         running.record(JSON.stringify(last));
@@ -25,13 +29,22 @@ export const STREAM: JobSort<StreamRun> = {
         job.onProgress?.({ progress: count, total, message: JSON.stringify({ stream_id: job.id, ...last }) });
         failures = 'error' in last ? failures + 1 : 0;
         if (failures === FAILURES_IN_A_ROW)
-          throw new BenchgateError('device_error', `${failures} readings in a row failed. ${String(last.error)}`);
+          throw new BenchgateError(
+            'device_error',
+            `${failures} readings in a row failed. ${String(last.error)}`,
+          );
       }
     } catch (error) {
       if (!signal.aborted || count === 0) throw error;
     }
     const reason = signal.aborted ? toBenchgateError(signal.reason).message : undefined;
-    return JSON.stringify({ stream_id: job.id, status: reason ? 'stopped' : 'completed', reason, count, last });
+    return JSON.stringify({
+      stream_id: job.id,
+      status: reason ? 'stopped' : 'completed',
+      reason,
+      count,
+      last,
+    });
   },
 };
 

@@ -29,7 +29,8 @@ class Sweep {
   ) {
     this.device = running.parts.bench.device(run.device);
     const { sweep } = this.device.tool(run.tool);
-    if (!sweep) throw new BenchgateError('device_changed', `${run.tool} can no longer be swept. Nothing was run.`);
+    if (!sweep)
+      throw new BenchgateError('device_changed', `${run.tool} can no longer be swept. Nothing was run.`);
     this.how = sweep;
     this.target = Number(run.args[sweep.argument]);
     this.report(null);
@@ -38,14 +39,19 @@ class Sweep {
   async carryOut(): Promise<string> {
     const { ramp } = this.how;
     await (ramp ? this.watchRamp(ramp) : this.step());
-    return JSON.stringify({ sweep_id: this.running.job.id, status: 'completed', ...this.running.output.last });
+    return JSON.stringify({
+      sweep_id: this.running.job.id,
+      status: 'completed',
+      ...this.running.output.last,
+    });
   }
 
   /** A slow instrument makes it slower, never faster or coarser. */
   private async step(): Promise<void> {
     const { running, run, target } = this;
     const start = await this.read();
-    if (start === null) throw new BenchgateError('device_error', `${run.tool} has no present value to start from.`);
+    if (start === null)
+      throw new BenchgateError('device_error', `${run.tool} has no present value to start from.`);
     const neededMs = (1000 * Math.abs(target - start)) / run.sweepRate;
     if (neededMs > run.timeoutMs)
       throw new BenchgateError(
@@ -54,7 +60,10 @@ class Sweep {
       );
     const steps = Math.max(1, Math.ceil(neededMs / STEP_MS));
     for (let step = 1, lastAt = performance.now(); step <= steps; step++) {
-      const value = step === steps ? target : Number((start + ((target - start) * step) / steps).toPrecision(STEP_DIGITS));
+      const value =
+        step === steps
+          ? target
+          : Number((start + ((target - start) * step) / steps).toPrecision(STEP_DIGITS));
       await running.sleep(step === 1 ? 0 : lastAt + neededMs / steps - performance.now());
       lastAt = performance.now();
       await this.call(run.tool, { ...run.args, [this.how.argument]: value });
@@ -77,10 +86,15 @@ class Sweep {
       // Its caller's authority may be gone by now. If it never had the device, the ramp there is another's.
       if (device.lockedBy === running.job.id)
         await running.parts.own
-          .make(device, { tool: stop, args: this.argumentsOf(stop, args) }, `sweep ${running.job.id} ended early`)
+          .make(
+            device,
+            { tool: stop, args: this.argumentsOf(stop, args) },
+            `sweep ${running.job.id} ended early`,
+          )
           .then(
             () => running.log.add('The ramp was stopped.'),
-            (failure: unknown) => running.log.add(`error: The ramp may still be running. ${messageOf(failure)}`),
+            (failure: unknown) =>
+              running.log.add(`error: The ramp may still be running. ${messageOf(failure)}`),
           );
       throw error;
     }

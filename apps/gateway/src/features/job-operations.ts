@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import type { JobOutput } from '#contracts/call-output';
 import { BenchgateError } from '#contracts/errors';
 import { nameSchema } from '#contracts/names';
-import type { ScriptOutput } from '#contracts/script-run';
 import { ArtifactAccess } from '../artifacts/artifact-access.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
@@ -152,7 +152,7 @@ export class JobOperations implements Feature {
           startedAt,
           endedAt: endedAt ?? undefined,
           records: made && { artifact_id: made.id, bytes: made.bytes },
-          ...(JSON.parse(job.output ?? '{}') as ScriptOutput),
+          ...(JSON.parse(job.output ?? '{}') as JobOutput),
           ...ending,
         };
       }

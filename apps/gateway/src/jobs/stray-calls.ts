@@ -3,7 +3,7 @@ import { Injectable } from '@nestjs/common';
 import { Cancellation } from '#contracts/cancellation';
 import { isEntryId } from '#contracts/entry-id';
 import { toolScope } from '#contracts/grants';
-import { SCRIPT_LIMITS } from '#contracts/limits';
+import { LIMITS } from '#contracts/limits';
 import { RUN_JAVASCRIPT, RUN_TOOL } from '#contracts/script-run';
 import { AuditHistory } from '../audit/audit-history.js';
 import { Catalog, type ScriptTarget } from '../catalog/catalog.js';
@@ -85,7 +85,7 @@ export class StrayCalls {
     return {
       name: RUN_JAVASCRIPT,
       bench,
-      tool: { ...RUN_TOOL, timeoutMs: SCRIPT_LIMITS.maxTimeoutMs },
+      tool: { ...RUN_TOOL, timeoutMs: LIMITS.maxJobMs },
       steps,
     };
   }

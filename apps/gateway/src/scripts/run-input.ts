@@ -28,7 +28,7 @@ export const runInputSchema = z
     timeout_ms: z
       .int()
       .min(1)
-      .max(SCRIPT_LIMITS.maxTimeoutMs)
+      .max(LIMITS.maxJobMs)
       .default(LIMITS.defaultToolTimeoutMs)
       .describe(
         'It is stopped after this long, so allow for all of its calls and sleeps. A long run becomes a job.',

@@ -49,7 +49,8 @@ export class Actions {
     this.outputs = new Outputs(this.profile);
     this.addOwn(allowRawScpi ?? Object.keys(limits).length === 0);
     for (const command of this.profile.commands) this.addCommand(command);
-    for (const sequence of this.profile.sequences) for (const action of sequenceActions(sequence, this)) this.add(action);
+    for (const sequence of this.profile.sequences)
+      for (const action of sequenceActions(sequence, this)) this.add(action);
   }
 
   get tools(): ToolDescriptor[] {
@@ -59,7 +60,9 @@ export class Actions {
   /** Ramps stopped, then outputs off. Nothing if it may drive something and the profile cannot switch that off. */
   get safeState(): ToolStep[] | undefined {
     const steps = [...this.stopSteps, ...this.outputs.offSteps];
-    return steps.length > 0 || (!this.outputs.isSource && this.profile.commands.length > 0) ? steps : undefined;
+    return steps.length > 0 || (!this.outputs.isSource && this.profile.commands.length > 0)
+      ? steps
+      : undefined;
   }
 
   /** The tool for a phrase, with the risk that its messages show. */
@@ -67,7 +70,9 @@ export class Actions {
     const { returns, params } = does;
     const phrases = [does, ...(returns?.type === 'waveform' ? setupOf(does) : [])];
     const risk = riskOf(phrases, flagged, this);
-    const names = new Set([...phrases, ...axisQueriesOf(does)].flatMap((phrase) => usedBy(phrase).map(([used]) => used)));
+    const names = new Set(
+      [...phrases, ...axisQueriesOf(does)].flatMap((phrase) => usedBy(phrase).map(([used]) => used)),
+    );
     const note = risk.risk === 'dangerous' ? ' (destructive)' : '';
     const waveform = returns?.type === 'waveform';
     const { timeoutMs } = this.profile.settings;
@@ -77,7 +82,9 @@ export class Actions {
         name,
         description: `${description}${note}${risk.dangerousAtTimes ? ` (dangerous when ${risk.dangerousAtTimes})` : ''}`,
         inputSchema: schemaOf(params, [...names]),
-        timeoutMs: toolTimeout(replyTimeout(does.template, timeoutMs) + 3 * timeoutMs + (waveform ? WAVEFORM_MS : 0)),
+        timeoutMs: toolTimeout(
+          replyTimeout(does.template, timeoutMs) + 3 * timeoutMs + (waveform ? WAVEFORM_MS : 0),
+        ),
         reading: returns && { unit: returns.unit, streamable: false, waveform },
         ...risk,
       },
@@ -106,7 +113,12 @@ export class Actions {
       scpi_command: { type: 'string', minLength: 1, maxLength: LONGEST_RAW, pattern: '^[ -~]*$' },
       expect_reply: { type: 'boolean', description: 'Default: only if it has a query.' },
     };
-    const inputSchema = { type: 'object', properties, required: ['scpi_command'], additionalProperties: false };
+    const inputSchema = {
+      type: 'object',
+      properties,
+      required: ['scpi_command'],
+      additionalProperties: false,
+    };
     const raw = tool(SEND_SCPI, 'Send one line of raw SCPI (destructive)');
     this.add({ tool: { ...raw, inputSchema, timeoutMs: WAVEFORM_MS, risk: 'dangerous' }, does: 'raw' });
   }
@@ -117,12 +129,20 @@ export class Actions {
     const getter = read === undefined ? undefined : isProperty || write !== undefined ? getterOf(name) : name;
     if (getter && read !== undefined) {
       const words = getter === name ? description : `Read back: ${description || name}`;
-      const action = this.describe(getter, words, { name, params, template: read, returns }, isDangerous && getter === name);
+      const action = this.describe(
+        getter,
+        words,
+        { name, params, template: read, returns },
+        isDangerous && getter === name,
+      );
       if (action.tool.reading) action.tool.reading.streamable = command.streamable;
       this.add({ ...action, tool: { ...action.tool, unlisted } });
     }
     const ramp = sweep && this.addRamp(command, sweep);
-    const setter = write === undefined ? ramp?.start : this.describe(name, description, { name, params, template: write }, isDangerous);
+    const setter =
+      write === undefined
+        ? ramp?.start
+        : this.describe(name, description, { name, params, template: write }, isDangerous);
     if (!setter) return;
     const required = command.requiresSweep || write === undefined;
     const argument = ramp ? 'value' : sweptArgument(command);
@@ -147,7 +167,12 @@ export class Actions {
       stop: `stop_${name}_ramp`,
       pollMs: sweep.pollIntervalMs,
     };
-    const start = this.describe(tools.start, description, { name, params, template: sweep.command }, isDangerous);
+    const start = this.describe(
+      tools.start,
+      description,
+      { name, params, template: sweep.command },
+      isDangerous,
+    );
     const check = this.describe(tools.check, '', {
       name,
       params,

@@ -26,7 +26,11 @@ export interface Choice {
 }
 
 /** The profile that bench.yaml names, or else the first that the identity matches. */
-export function chooseProfile({ profile: key }: InstrumentConfig, identity: string, library: ProfileLibrary): Choice {
+export function chooseProfile(
+  { profile: key }: InstrumentConfig,
+  identity: string,
+  library: ProfileLibrary,
+): Choice {
   const matching = identity ? library.matching(identity) : undefined;
   if (key === undefined) {
     const remark = 'No profile matches it, so it has no typed tools. draft_profile can add one.';
@@ -35,11 +39,15 @@ export function chooseProfile({ profile: key }: InstrumentConfig, identity: stri
   const known = library.named(key);
   if (!known) return { refusal: `There is no profile "${key}". list_profiles shows them.` };
   const { profile } = known;
-  if (!identity || profile.identity.patterns.length === 0 || matchesIdentity(profile, identity)) return { known };
+  if (!identity || profile.identity.patterns.length === 0 || matchesIdentity(profile, identity))
+    return { known };
   const answer = `It answers as "${identity}"`;
   // A clone may take another maker's commands, but a meter is no supply (P8).
   if (matching?.profile.class && profile.class && matching.profile.class !== profile.class)
-    return { known, refusal: `${answer}, which is a ${matching.profile.key} and no ${key}. Check its address.` };
+    return {
+      known,
+      refusal: `${answer}, which is a ${matching.profile.key} and no ${key}. Check its address.`,
+    };
   return { known, remark: `${answer}, which profile ${key} does not expect.` };
 }
 

@@ -59,7 +59,8 @@ export class InstrumentDevice implements Device {
     this.choose();
     this.describe('starting');
     const [mistake] = this.choice.known ? this.actions.limits.mistakes : [];
-    if (mistake) throw new BenchgateError('invalid_config', `The "limits" of ${config.name}: ${mistake.text}.`);
+    if (mistake)
+      throw new BenchgateError('invalid_config', `The "limits" of ${config.name}: ${mistake.text}.`);
     // Nobody can be using tools that it does not have, so these need not wait for the hold to end.
     library.on('change', () => {
       if (this.choice.known || !this.needsRestoring) return;
@@ -92,7 +93,12 @@ export class InstrumentDevice implements Device {
   async start(host: DeviceHost): Promise<void> {
     const { signal } = (this.stopping = new AbortController());
     const schema = z.object({ identity: z.string() });
-    const memory = new DeviceMemory(join(host.folder, 'instrument.json'), this.config.address, schema, this.log);
+    const memory = new DeviceMemory(
+      join(host.folder, 'instrument.json'),
+      this.config.address,
+      schema,
+      this.log,
+    );
     const firstAttempt = Promise.withResolvers<undefined>();
     this.host = host;
     this.identity = memory.recall()?.identity ?? '';
@@ -112,7 +118,10 @@ export class InstrumentDevice implements Device {
   async call(name: string, args: JsonObject, control: DeviceCallControl): Promise<JsonText> {
     const action = this.actions.byName.get(name);
     if (!action || !this.performer)
-      throw new BenchgateError('device_unavailable', `${this.config.name} is not connected, so nothing was run.`);
+      throw new BenchgateError(
+        'device_unavailable',
+        `${this.config.name} is not connected, so nothing was run.`,
+      );
     return JSON.stringify(await this.performer.perform(action, args, control));
   }
 
@@ -143,7 +152,8 @@ export class InstrumentDevice implements Device {
       let delayMs = RETRY_MS;
       try {
         const performer = await this.connect(host, signal);
-        if (!this.isUndisturbed) host.wasReset('its connection was lost, so it may have been switched off or used by hand.');
+        if (!this.isUndisturbed)
+          host.wasReset('its connection was lost, so it may have been switched off or used by hand.');
         [this.performer, this.isUndisturbed] = [performer, false];
         this.describe('ready');
         onAttempt();
@@ -170,17 +180,24 @@ export class InstrumentDevice implements Device {
     const { config } = this;
     const { settings, identity } = this.actions.profile;
     const address = parseAddress(await this.place.open());
-    const transport = await openTransport(address, { terminator: settings.terminator, timeoutMs: CONNECT_MS });
+    const transport = await openTransport(address, {
+      terminator: settings.terminator,
+      timeoutMs: CONNECT_MS,
+    });
     const session = (this.session = new Session(transport, settings));
     signal.throwIfAborted();
     // Only an instrument whose named profile expects no identity may go without one.
-    if (!(await session.identify(identity.query)) && (config.profile === undefined || identity.patterns.length > 0))
+    if (
+      !(await session.identify(identity.query)) &&
+      (config.profile === undefined || identity.patterns.length > 0)
+    )
       throw new TransportError('lost', `It does not answer ${identity.query}`);
     const { serial } = identityFields(session.identity);
     if (config.serial !== undefined && serial.toUpperCase() !== config.serial.toUpperCase())
       throw new Error(`It has serial number "${serial}", not "${config.serial}". Check its address.`);
     if (session.identity !== this.identity || !this.choice.known) {
-      if (this.identity !== '' && session.identity !== this.identity) [this.owesInit, this.isUndisturbed] = [true, false];
+      if (this.identity !== '' && session.identity !== this.identity)
+        [this.owesInit, this.isUndisturbed] = [true, false];
       this.identity = session.identity;
       this.choose();
     }
@@ -192,14 +209,20 @@ export class InstrumentDevice implements Device {
     }
     await session.findErrorQuery();
     const performer = new Performer(session, this.actions);
-    this.remarks = session.errorQuery ? [] : ['It has no error queue, so a write that it rejects goes unnoticed.'];
+    this.remarks = session.errorQuery
+      ? []
+      : ['It has no error queue, so a write that it rejects goes unnoticed.'];
     if (this.owesInit) this.remarks.push(...(await this.sendAll('init', performer, host)));
     this.owesInit = false;
     return performer;
   }
 
   /** Resolves with what failed. */
-  private async sendAll(stage: 'init' | 'cleanup', performer: Performer, host: DeviceHost): Promise<string[]> {
+  private async sendAll(
+    stage: 'init' | 'cleanup',
+    performer: Performer,
+    host: DeviceHost,
+  ): Promise<string[]> {
     const failures: string[] = [];
     const { serial } = identityFields(this.identity);
     for (const message of this.actions.profile.settings[`${stage}Commands`]) {
@@ -249,7 +272,11 @@ export class InstrumentDevice implements Device {
         manufacturer: profile.manufacturer || recordedText(fields.manufacturer),
         model: profile.model || recordedText(fields.model),
         class: profile.class,
-        profile: choice.known && { sha256: profile.sha256, origin: choice.known.origin, testedAgainst: profile.testedAgainst },
+        profile: choice.known && {
+          sha256: profile.sha256,
+          origin: choice.known.origin,
+          testedAgainst: profile.testedAgainst,
+        },
         limits: limits.inWords,
       },
     };

@@ -16,7 +16,10 @@ export class Instruments {
 
   /** A bench's own profile that cannot be read must not give way to a built-in one with wider ranges. */
   static async load(ownPaths: string[]): Promise<Instruments> {
-    const [own, builtIn] = await Promise.all([readProfiles(ownPaths), readProfiles([packagePath('profiles')])]);
+    const [own, builtIn] = await Promise.all([
+      readProfiles(ownPaths),
+      readProfiles([packagePath('profiles')]),
+    ]);
     if (own.problems.length > 0)
       throw new BenchgateError(
         'invalid_config',
@@ -26,7 +29,11 @@ export class Instruments {
   }
 
   /** Touches no hardware. */
-  async create(config: InstrumentConfig, simulatedSerial: string, log: (line: string) => void): Promise<Device> {
+  async create(
+    config: InstrumentConfig,
+    simulatedSerial: string,
+    log: (line: string) => void,
+  ): Promise<Device> {
     const place = config.simulate
       ? await this.simulated(config, config.serial ?? simulatedSerial)
       : { open: () => Promise.resolve(String(config.address)), close: () => Promise.resolve() };

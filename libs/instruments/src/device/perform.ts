@@ -77,7 +77,12 @@ export class Performer {
     const { unit, xUnit, xName } = returns;
     const say = (template: string, isAnswered = true): Promise<Buffer> => {
       const message = render(template, params, args);
-      return this.send(name, { message, effects: effectsOf(message, this.actions.profile.class) }, isAnswered, control);
+      return this.send(
+        name,
+        { message, effects: effectsOf(message, this.actions.profile.class) },
+        isAnswered,
+        control,
+      );
     };
     const text = async (template?: string) => template && (await say(template)).toString('latin1');
     const data = await this.session.alone(async () => {
@@ -88,16 +93,22 @@ export class Performer {
         xIncrement: await text(returns.xIncrementQuery),
       };
       const reply = await say(does.template);
-      return this.inStep(() => (returns.samples === 'bytes' ? blockOf(reply) : decodeWaveform(returns, reply, axes)));
+      return this.inStep(() =>
+        returns.samples === 'bytes' ? blockOf(reply) : decodeWaveform(returns, reply, axes),
+      );
     });
     if (data instanceof Buffer) return { ...(await saveArtifact(control.artifacts, [data], { name })) };
     const { samples, xStart, xIncrement, min, max } = data as ReturnType<typeof decodeWaveform>;
-    const artifact = await saveArtifact(control.artifacts, [new Uint8Array(samples.buffer, samples.byteOffset, samples.byteLength)], {
-      name,
-      format: samples instanceof Float32Array ? 'f32' : 'f64',
-      sampleRate: xUnit === 's' && xIncrement > 0 ? 1 / xIncrement : undefined,
-      unit,
-    });
+    const artifact = await saveArtifact(
+      control.artifacts,
+      [new Uint8Array(samples.buffer, samples.byteOffset, samples.byteLength)],
+      {
+        name,
+        format: samples instanceof Float32Array ? 'f32' : 'f64',
+        sampleRate: xUnit === 's' && xIncrement > 0 ? 1 / xIncrement : undefined,
+        unit,
+      },
+    );
     const x = { x_name: xName, x_unit: xUnit, x_start: xStart, x_increment: xIncrement };
     return { ...artifact, points: samples.length, unit, min, max, ...x };
   }

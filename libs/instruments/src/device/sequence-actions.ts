@@ -52,13 +52,19 @@ export function sequenceActions(sequence: ProfileSequence, actions: Actions): Ac
     risk,
     dangerousAtTimes: tools.find(({ dangerousAtTimes }) => dangerousAtTimes)?.dangerousAtTimes,
     timeoutMs: Math.min(timeoutMs, LIMITS.maxToolTimeoutMs),
-    sequence: { steps: steps.map(({ tool, args, capture }) => ({ tool, args, capture })), returns: sequence.returns },
+    sequence: {
+      steps: steps.map(({ tool, args, capture }) => ({ tool, args, capture })),
+      returns: sequence.returns,
+    },
   };
   return [{ tool, does: { refusal: `${sequence.name} is a sequence. Use execute_sequence.` } }, ...parts];
 }
 
 /** A step that gives a property a value writes it. One that gives none, and wants or needs an answer, reads. */
-function isRead({ isProperty, read, write, params }: Command, step: Extract<SequenceStep, { args: unknown }>): boolean {
+function isRead(
+  { isProperty, read, write, params }: Command,
+  step: Extract<SequenceStep, { args: unknown }>,
+): boolean {
   if (!isProperty || read === undefined) return false;
   if (write === undefined) return true;
   const values = placeholdersOf(write).filter((name) => !placeholdersOf(read).includes(name));

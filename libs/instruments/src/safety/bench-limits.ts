@@ -95,8 +95,9 @@ export class BenchLimits {
   private evadedBy(effect: Effect): string | undefined {
     if (effect.is === 'recall') return this.inWords[0];
     if (!('bends' in effect)) return undefined;
-    return this.bounds.find((bound) => effect.bends?.includes(bound.quantity) && mayShareChannel(bound, effect))
-      ?.text;
+    return this.bounds.find(
+      (bound) => effect.bends?.includes(bound.quantity) && mayShareChannel(bound, effect),
+    )?.text;
   }
 
   private narrow(command: Command, name: string, range: Limits[string][string], path: string[]): Command {

@@ -34,7 +34,8 @@ const OPTIONAL = /^(SOUR|LEV|IMM|AMPL|CW|FIX|C|CH|CHAN)$/;
 const QUANTITY = /^(VOLT|CURR|POW|RES|FREQ|TEMP)$/;
 const STORED = /^(TRIG|STAR|STOP|LIST|TLEV)$/;
 const NO_LEVEL = /:(PROT|RANG|SLEW|SENS|DEL|NPLC|STEP|DWEL|POIN|APER|LIM:(STAT|HIT))(:|$)|:(ILIM|VLIM):TRIP/;
-const ACTING_QUERY = /^(\*(TST|CAL|ESR)|SYST:ERR.*|ERR|(CAL|TEST|DIAG|AUT)(:.*)?|R|DATA:REM|STAT:(?!.*(COND|ENAB)$).*)$/;
+const ACTING_QUERY =
+  /^(\*(TST|CAL|ESR)|SYST:ERR.*|ERR|(CAL|TEST|DIAG|AUT)(:.*)?|R|DATA:REM|STAT:(?!.*(COND|ENAB)$).*)$/;
 const RECALL = /^(\*(RCL|DMC|DDT|EMC)|(.*:)?(RCL|REC)(:.*)?|M?MEM:LOAD.*|SYST:SET|PROG:.*|OUTP:PON.*)$/;
 const READ_OUT = /^((WAV|WFM|WFMO|FORM|HEAD)(:.*)?|DATA?:(SOUR?|ENC|WID|WIDT|STAR|STOP))$/;
 const LOAD_SWITCH = /^(INP|LOAD)(:STAT|:SHOR(:STAT)?)?$/;
@@ -99,10 +100,12 @@ function applied(path: string, args: string[]): Effect[] {
   const isGenerator = /:(?!VOLT|CURR)/.test(path);
   const named = /:(VOLT|CURR)/.exec(path)?.[1];
   if (named) return [{ is: 'level', quantity: named, values: numbers.map(numberOnWire), query: undefined }];
-  const levels = (isGenerator ? ['FREQ', 'VOLT', 'VOLT:OFFS'] : ['VOLT', 'CURR']).flatMap((quantity, index) => {
-    const text = (isGenerator ? numbers : numbers.slice(-2))[index];
-    return text === undefined ? [] : { ...settingOf(quantity, [text], ''), query: undefined };
-  });
+  const levels = (isGenerator ? ['FREQ', 'VOLT', 'VOLT:OFFS'] : ['VOLT', 'CURR']).flatMap(
+    (quantity, index) => {
+      const text = (isGenerator ? numbers : numbers.slice(-2))[index];
+      return text === undefined ? [] : { ...settingOf(quantity, [text], ''), query: undefined };
+    },
+  );
   return isGenerator ? [...levels, { is: 'switch', on: true, query: undefined }] : levels;
 }
 

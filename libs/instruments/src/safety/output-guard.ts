@@ -2,7 +2,14 @@ import { BenchgateError } from '#contracts/errors';
 import { readingOf } from '../codec/reading.js';
 import type { BenchLimits } from './bench-limits.js';
 import { dangerOf, raises, type Danger } from './dangers.js';
-import { mayShareChannel, meansOff, numberOnWire, type Effect, type Setting, type Switch } from './effects.js';
+import {
+  mayShareChannel,
+  meansOff,
+  numberOnWire,
+  type Effect,
+  type Setting,
+  type Switch,
+} from './effects.js';
 import { onlySwitchesOff, type Outputs, type Probe } from './outputs.js';
 
 /** Resolves with nothing if the instrument does not answer that query. */
@@ -76,7 +83,10 @@ export class OutputGuard {
       ({ effect }) => keyOf(effect) === keyOf(setting) && effect.query === setting.query,
     );
     const probe = own.length === 1 ? own[0] : undefined;
-    return raises(setting, await this.levelOf(probe ?? { command: '', effect: setting, query: setting.query }, ask));
+    return raises(
+      setting,
+      await this.levelOf(probe ?? { command: '', effect: setting, query: setting.query }, ask),
+    );
   }
 
   /** A level from before the hold, from the front panel or from a reset is no way round a limit. */
@@ -84,9 +94,13 @@ export class OutputGuard {
     for (const probe of this.outputs.levels) {
       const { effect, command } = probe;
       const isBeingSet = effects
-        .slice(0, effects.findIndex(({ is }) => is === 'switch' || is === 'measurement'))
+        .slice(
+          0,
+          effects.findIndex(({ is }) => is === 'switch' || is === 'measurement'),
+        )
         .some((other) => 'values' in other && keyOf(other) === keyOf(effect));
-      if (isBeingSet || !mayShareChannel(effect, where) || this.limits.boundsOn(effect, command).length === 0) continue;
+      if (isBeingSet || !mayShareChannel(effect, where) || this.limits.boundsOn(effect, command).length === 0)
+        continue;
       const value = await this.levelOf(probe, ask);
       const broken = this.limits.brokenBy({ ...effect, values: [value] }, command);
       if (!broken) continue;

@@ -35,7 +35,10 @@ export class Outputs {
     }
     const said = new Set<string>();
     for (const { step, message } of offs.toSorted((a, b) => Number(b.isPlain) - Number(a.isPlain))) {
-      const plain = message.toUpperCase().replace(/^:|:STATE?\b/g, '').replace(/([ ,])0\b/g, '$1OFF');
+      const plain = message
+        .toUpperCase()
+        .replace(/^:|:STATE?\b/g, '')
+        .replace(/([ ,])0\b/g, '$1OFF');
       if (!said.has(plain)) this.offSteps.push(step);
       said.add(plain);
     }
@@ -51,9 +54,13 @@ export class Outputs {
     const { read, returns, params, name } = command;
     const isAlone = effects.filter(({ is }) => is !== 'selection').length === 1;
     const own = read !== undefined && isAlone && returns.type !== 'waveform' && { read, returns };
-    const how = own ? { query: render(own.read, params, args), returns: own.returns } : { query: effect.query };
+    const how = own
+      ? { query: render(own.read, params, args), returns: own.returns }
+      : { query: effect.query };
     const known: Probe<Switch | Setting>[] = 'on' in effect ? this.switches : this.levels;
-    const twin = known.findIndex((probe) => probe.effect.channel === effect.channel && isSame(probe.effect, effect));
+    const twin = known.findIndex(
+      (probe) => probe.effect.channel === effect.channel && isSame(probe.effect, effect),
+    );
     // A profile's own getter beats a query made from a setter.
     if (twin < 0) known.push({ command: name, effect, ...how });
     else if ((own && !known[twin]?.returns) || known[twin]?.query === undefined)
@@ -66,7 +73,8 @@ export function withOffCommand(profile: Profile): Profile {
   const { switches, offSteps } = new Outputs(profile);
   if (offSteps.length > 0 || profile.commands.some(({ name }) => name === 'output_off')) return profile;
   const on = profile.commands.find(
-    ({ name, write = '' }) => switches.some(({ command }) => command === name) && /^[^;]*\bON\b[^;]*$/i.test(write),
+    ({ name, write = '' }) =>
+      switches.some(({ command }) => command === name) && /^[^;]*\bON\b[^;]*$/i.test(write),
   );
   if (!on) return profile;
   const write = on.write?.replace(/\bON\b/i, 'OFF');

@@ -14,13 +14,18 @@ export function riskOf(
 ): ToolRisk {
   if (!phrase) return { risk: 'write' };
   const variants = outputs.variantsOf(phrase);
-  const effects = [variants, ...setup.map((each) => outputs.variantsOf(each))].flat().flatMap((each) => each.effects);
-  if (!flagged && effects.length > 0 && effects.every(({ is }) => is === 'read')) return { risk: 'read-only' };
+  const effects = [variants, ...setup.map((each) => outputs.variantsOf(each))]
+    .flat()
+    .flatMap((each) => each.effects);
+  if (!flagged && effects.length > 0 && effects.every(({ is }) => is === 'read'))
+    return { risk: 'read-only' };
   const switches = switchesOf(phrase, variants);
   const dangersIn = (some: Utterance['effects']) =>
     some.flatMap((effect) => dangerOf(effect, outputs.isSource, limits) ?? []);
   const canBeOff = variants.some((variant) => onlySwitchesOff(variant.effects));
-  const isAlways = variants.every((variant) => dangersIn(variant.effects).some(({ when }) => when === 'always'));
+  const isAlways = variants.every((variant) =>
+    dangersIn(variant.effects).some(({ when }) => when === 'always'),
+  );
   if (isAlways || (flagged && !canBeOff)) return { risk: 'dangerous', switches };
   const reasons = new Set(dangersIn(effects).map(({ reason }) => reason));
   return { risk: 'write', switches, dangerousAtTimes: [...reasons].join(', or ') || undefined };

@@ -65,7 +65,10 @@ export class Session {
   }
 
   /** For a query that the instrument may not know. One that it has never answered is not tried again. */
-  async probe(query: string, timeoutMs = Math.min(PROBE_MS, this.settings.timeoutMs)): Promise<string | undefined> {
+  async probe(
+    query: string,
+    timeoutMs = Math.min(PROBE_MS, this.settings.timeoutMs),
+  ): Promise<string | undefined> {
     if (this.probes.get(query) === false) return undefined;
     const reply = await this.ask(query, timeoutMs).catch((error: unknown) => {
       if (isTimeout(error)) return '';
@@ -104,7 +107,10 @@ export class Session {
     } catch (error) {
       if (!(error instanceof TransportError)) throw error;
       if (isTimeout(error)) await this.recover().catch(() => undefined);
-      throw new BenchgateError('device_unavailable', `The instrument did not answer (${error.message}). Nothing was run.`);
+      throw new BenchgateError(
+        'device_unavailable',
+        `The instrument did not answer (${error.message}). Nothing was run.`,
+      );
     }
   }
 
@@ -131,7 +137,10 @@ export class Session {
     if (reasons.length > 0) return rejected(text, reasons, wire);
     const what = `${recordedText(text, 200)} got no proper answer (${(cause as Error).message}).`;
     if (writes)
-      return new BenchgateError('outcome_unknown', `${what} It may or may not have taken effect: read the instrument's state before you repeat it.`);
+      return new BenchgateError(
+        'outcome_unknown',
+        `${what} It may or may not have taken effect: read the instrument's state before you repeat it.`,
+      );
     return new BenchgateError(isLost ? 'device_unavailable' : 'timeout', what);
   }
 
@@ -157,7 +166,9 @@ export class Session {
 function errorsIn(query: string, reply: string): string[] | undefined {
   if (query === STATUS_QUERY) {
     if (!/^\+?\d{1,3}$/.test(reply)) return undefined;
-    return Object.entries(STATUS_ERRORS).flatMap(([bit, words]) => (Number(reply) & Number(bit) ? words : []));
+    return Object.entries(STATUS_ERRORS).flatMap(([bit, words]) =>
+      Number(reply) & Number(bit) ? words : [],
+    );
   }
   const pattern = query === ERROR_QUERY ? /^([+-]?\d+)\s*[, ]\s*\D/ : /^([+-]?\d+)(\.0*)?(e[+-]?\d+)?(\W|$)/i;
   const [, code] = pattern.exec(reply) ?? [];
@@ -168,12 +179,17 @@ function errorsIn(query: string, reply: string): string[] | undefined {
 function rejected(text: string, errors: string[], wire: string[]): BenchgateError {
   const said = recordedText(errors.join('; '));
   wire.push(`! ${said}`);
-  return new BenchgateError('device_error', `The instrument rejected ${recordedText(text, 200)} with ${said}`);
+  return new BenchgateError(
+    'device_error',
+    `The instrument rejected ${recordedText(text, 200)} with ${said}`,
+  );
 }
 
 function shown(reply: Buffer): string {
   const head = reply.toString('latin1', 0, RECORDED_CHARACTERS + 1);
-  return isBinary(reply) ? `(${reply.length} bytes)` : recordedText(head, RECORDED_CHARACTERS).replace(/[\r\n]/g, ' ');
+  return isBinary(reply)
+    ? `(${reply.length} bytes)`
+    : recordedText(head, RECORDED_CHARACTERS).replace(/[\r\n]/g, ' ');
 }
 
 export function isBinary(reply: Buffer): boolean {

@@ -9,7 +9,9 @@ import type { KnownNames } from './name-owners.js';
 const rememberedSchema = z.object({
   tools: toolsSchema,
   names: z.object({
-    apps: z.array(z.object({ likeness: z.array(z.tuple([z.string(), z.string()])), names: z.array(z.string()) })),
+    apps: z.array(
+      z.object({ likeness: z.array(z.tuple([z.string(), z.string()])), names: z.array(z.string()) }),
+    ),
     rivals: z.array(z.tuple([z.string(), z.array(z.string())])),
   }),
 });
