@@ -7,7 +7,7 @@ const GATEWAY_ORDER = [
   'links',
   'catalog|artifacts',
   'reservations',
-  'jobs|scripts|webhooks',
+  'jobs|instruments|scripts|webhooks',
   'calls',
   'features',
   'http',

@@ -4,7 +4,7 @@ import type { ToolDescriptor } from './tools.js';
 
 export const RUN_JAVASCRIPT = 'run_javascript';
 
-/** Running a script, as policies see it. A run takes its risk and its time limit from its caller. */
+/** Running a script, as policies see it. */
 export const RUN_TOOL: ToolDescriptor = {
   name: RUN_JAVASCRIPT,
   description: '',

@@ -1,5 +1,5 @@
 import { isJsonObject, propertiesOf, type JsonObject } from '#contracts/json';
-import type { Risk, ToolDescriptor } from '#contracts/tools';
+import { RISKS, type Risk, type ToolDescriptor } from '#contracts/tools';
 
 /** What a call does to a source's output, as far as its arguments show. */
 export function switchingOf(
@@ -17,6 +17,6 @@ export function riskOfCall(tool: ToolDescriptor, args: JsonObject): Risk {
   return tool.dangerousAtTimes && switchingOf(tool, args) === 'on' ? 'dangerous' : tool.risk;
 }
 
-export function mayBeDangerous(tool: ToolDescriptor, args: JsonObject): boolean {
-  return tool.risk === 'dangerous' || (Boolean(tool.dangerousAtTimes) && switchingOf(tool, args) !== 'off');
+export function highestRisk(targets: readonly { tool: ToolDescriptor }[]): Risk {
+  return RISKS.findLast((risk) => targets.some(({ tool }) => tool.risk === risk)) ?? 'read-only';
 }

@@ -57,8 +57,14 @@ export class AuditEntry {
     this.setArguments(args);
   }
 
+  /** For a call that turns out to mean this one. */
+  standsFor(tool: string, args: unknown): void {
+    this.intent.tool = name(tool);
+    this.setArguments(args);
+  }
+
   /** They are kept as JSON text, in which a NUL or a lone surrogate is an escape. */
-  setArguments(args: unknown): void {
+  private setArguments(args: unknown): void {
     this.intent.arguments = withoutSecrets(JSON.stringify(args));
   }
 

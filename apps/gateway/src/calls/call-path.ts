@@ -1,9 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { CallControl } from '#contracts/cancellation';
-import { BenchgateError } from '#contracts/errors';
 import type { JsonObject } from '#contracts/json';
 import type { Outcome } from '#contracts/link';
-import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import type { ToolDescriptor } from '#contracts/tools';
 import { artifactArguments } from '#rules/artifact-arguments';
 import { assertValidArguments } from '#rules/schemas';
@@ -12,25 +10,32 @@ import type { AuditEntry } from '../audit/audit-entry.js';
 import { AuditLog } from '../audit/audit-log.js';
 import { JobOwners } from '../audit/job-owners.js';
 import type { CallTarget } from '../catalog/catalog.js';
-import { TargetResolver } from '../catalog/target-resolver.js';
+import type { Plan } from '../catalog/plan.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { resultOf, type CallResult } from '../jobs/call-result.js';
-import { canFollowJobs, Supervisor } from '../jobs/supervisor.js';
+import { Supervisor } from '../jobs/supervisor.js';
 import type { Bench } from '../links/benches.js';
 import { Grants } from '../links/grants.js';
 import type { Link } from '../links/link.js';
 import { Links } from '../links/links.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Holds } from '../reservations/holds.js';
-import { ScriptPlanner } from '../scripts/script-planner.js';
 import { Confirmations } from './confirmations.js';
+import { Planners } from './planners.js';
 
 export interface ToolCall extends CallControl {
   tool: string;
   args: JsonObject;
   /** How long its caller wants to wait before it becomes a job, if that is less than usual. */
   patienceMs?: number;
+}
+
+/** A write that its device refused as dangerous in its present state. */
+interface FoundDangerous {
+  plan: Plan;
+  madeAt: number;
+  notice?: string;
 }
 
 /** The gateway's call path: the only code that sends a call to a bench. */
@@ -40,8 +45,7 @@ export class CallPath {
     private readonly audit: AuditLog,
     private readonly owners: JobOwners,
     private readonly credentials: Credentials,
-    private readonly resolver: TargetResolver,
-    private readonly scripts: ScriptPlanner,
+    private readonly planners: Planners,
     private readonly policy: AccessPolicy,
     private readonly artifacts: ArtifactAccess,
     private readonly holds: Holds,
@@ -51,62 +55,41 @@ export class CallPath {
     private readonly supervisor: Supervisor,
   ) {}
 
-  async call(claimed: Caller, call: ToolCall): Promise<CallResult> {
+  async call(claimed: Caller, call: ToolCall, found?: FoundDangerous): Promise<CallResult> {
     const entry = this.audit.begin(claimed, call.tool, call.args);
+    const madeAt = found?.madeAt ?? entry.at;
     let target: CallTarget | undefined;
-    let notice: string | undefined;
+    let notice = found?.notice;
     try {
       const caller = await this.credentials.admit(claimed);
       const isChosen = (bench: Bench): boolean => this.holds.isChosen(caller, bench);
-      const { bench: where, ...args } = call.args;
-      const script =
-        call.tool === RUN_JAVASCRIPT ? await this.scripts.plan(caller, call.args, isChosen) : undefined;
-      target = script?.target ?? this.resolver.resolve(caller, call.tool, where, isChosen);
-      const { bench, device, tool } = target;
+      const plan = found?.plan ?? (await this.planners.plan(caller, call.tool, call.args, isChosen));
+      const { shown, job } = plan;
+      const { bench, device, tool } = (target = plan.target);
       entry.about({ bench: bench.name, device: device?.name, serial: device?.serial, risk: tool.risk });
-      if (script) entry.setArguments(script.shown);
-      this.authorise(caller, target);
-      const artifacts = script?.run.artifacts ?? (await this.validate(caller, tool, args));
-      const held = await this.holds.hold(caller, target, entry.at);
-      notice = held.notice;
+      if (job || target.name !== call.tool) entry.standsFor(target.name, shown);
+      this.policy.assertAllowed(caller, target);
+      const artifacts = job ? (job.artifacts ?? []) : await this.validate(caller, tool, shown);
+      const held = await this.holds.hold(caller, target, madeAt);
+      notice = held.notice ?? notice;
       const link = this.links.linkTo(bench);
       if (tool.risk === 'dangerous' && caller.credential.danger !== 'allow')
-        entry.confirmedBy(
-          await this.confirmations.redeem(caller, target, script?.shown ?? args, String(held.holdId)),
-        );
+        entry.confirmedBy(await this.confirmations.redeem(caller, target, shown, String(held.holdId)));
       await entry.commitIntent();
-      if (script) this.owners.remember(entry.intent);
+      if (job) this.owners.remember(entry.intent);
       const grant = await this.grants.grant(caller, target, held, entry.id);
       // Access may have gone while the commit took its time.
-      this.authorise(this.credentials.current(caller), target);
-      const inBackground = script?.inBackground && canFollowJobs(caller);
-      const dispatched = {
-        id: entry.id,
-        caller,
-        target,
-        link,
-        grant,
-        args: script?.run ?? args,
-        artifacts,
-        inBackground,
-        patienceMs: call.patienceMs,
-      };
-      const result = await this.supervisor.supervise(dispatched, call, (control) =>
-        dispatch(entry, dispatched, control),
-      );
+      this.policy.assertAllowed(this.credentials.current(caller), target);
+      const supervised = { id: entry.id, caller, target, patienceMs: job?.answerAfterMs ?? call.patienceMs, idName: job?.idName };
+      const sent = { target, link, grant, args: job?.run ?? shown, artifacts, madeAt };
+      const result = await this.supervisor.supervise(supervised, call, (control) => dispatch(entry, sent, control));
+      // Nothing has run, so this is no repeat: the call takes the path anew, as the dangerous one that it is.
+      if (result.error?.code === 'found_dangerous' && target.asDangerous)
+        return await this.call(claimed, call, { plan: { shown, target: target.asDangerous }, madeAt, notice });
       return notice ? { ...result, notice } : result;
     } catch (thrown) {
       return { callId: entry.id, target, notice, error: await entry.fail(thrown) };
     }
-  }
-
-  private authorise(caller: Caller, target: CallTarget): void {
-    const reason = this.policy.refusal(caller, target);
-    if (reason)
-      throw new BenchgateError(
-        'forbidden',
-        `You may not call ${target.name} on ${target.bench.name}: ${reason}.`,
-      );
   }
 
   /** Resolves with the artifacts that the arguments name. */
@@ -130,8 +113,7 @@ async function dispatch(
     link,
     grant,
     args,
-    artifacts,
-  }: { target: CallTarget; link: Link; grant: string; args: object; artifacts: string[] },
+    artifacts, madeAt }: { target: CallTarget; link: Link; grant: string; args: object; artifacts: string[]; madeAt: number },
   control: CallControl,
 ): Promise<CallResult> {
   const { device, tool } = target;
@@ -142,7 +124,7 @@ async function dispatch(
     serial: device?.serial ?? '',
     tool: tool.name,
     arguments: JSON.stringify(args),
-    madeAt: entry.at,
+    madeAt,
   };
   let answer: Promise<Outcome> | undefined;
   try {

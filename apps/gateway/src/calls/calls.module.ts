@@ -3,6 +3,7 @@ import { ArtifactsModule } from '../artifacts/artifacts.module.js';
 import { AuditModule } from '../audit/audit.module.js';
 import { CatalogModule } from '../catalog/catalog.module.js';
 import { IdentityModule } from '../identity/identity.module.js';
+import { InstrumentsModule } from '../instruments/instruments.module.js';
 import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
@@ -10,6 +11,7 @@ import { ReservationsModule } from '../reservations/reservations.module.js';
 import { ScriptsModule } from '../scripts/scripts.module.js';
 import { CallPath } from './call-path.js';
 import { Confirmations } from './confirmations.js';
+import { Planners } from './planners.js';
 
 @Module({
   imports: [
@@ -21,9 +23,8 @@ import { Confirmations } from './confirmations.js';
     ArtifactsModule,
     ReservationsModule,
     JobsModule,
-    ScriptsModule,
-  ],
-  providers: [CallPath, Confirmations],
-  exports: [CallPath, Confirmations],
+    ScriptsModule, InstrumentsModule],
+  providers: [CallPath, Confirmations, Planners],
+  exports: [CallPath, Confirmations, Planners],
 })
 export class CallsModule {}

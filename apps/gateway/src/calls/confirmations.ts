@@ -49,8 +49,9 @@ export class Confirmations {
     const standing = await this.database.prisma.confirmation.findMany({
       where: { user, holdId, state: 'standing' },
     });
+    const dangerous = (target.device ? [target] : target.steps).filter((step) => step.tool.risk === 'dangerous');
     const covering = standing.find(
-      (each) => target.device && coversTool(each, target.device.kind, target.tool.name),
+      (each) => tool !== RUN_JAVASCRIPT && dangerous.every((step) => coversTool(each, step.device.kind, step.tool.name)),
     );
     if (covering) return covering.id;
     const { id, state, decidedBy } = await this.mirror.change(async ({ confirmation }) => {
@@ -90,7 +91,7 @@ export class Confirmations {
       throw new BenchgateError('forbidden', `${String(decidedBy)} refused this call. Do not repeat it.`);
     throw new BenchgateError(
       'confirmation_required',
-      `${target.device ? `${tool} is dangerous` : 'The script names a dangerous tool'}, so nothing was run. Ask ${caller.user.service ? 'an admin' : user} to accept ${this.addresses.url}/confirmations/${id} (or with "benchgate confirmation accept ${id} --sign-in ${caller.user.service ? 'NAME' : user}"), then call again with the same arguments.`,
+      `${whyDangerous(target)}, so nothing was run. Ask ${caller.user.service ? 'an admin' : user} to accept ${this.addresses.url}/confirmations/${id} (or with "benchgate confirmation accept ${id} --sign-in ${caller.user.service ? 'NAME' : user}"), then call again with the same arguments.`,
     );
   }
 
@@ -160,4 +161,9 @@ export class Confirmations {
       expiresAt: { gt: new Date() },
     };
   }
+}
+
+function whyDangerous({ name, tool }: CallTarget): string {
+  if (name === RUN_JAVASCRIPT) return 'The script names a dangerous tool';
+  return tool.dangerousAtTimes ? `${name} is dangerous when ${tool.dangerousAtTimes}` : `${name} is dangerous`;
 }

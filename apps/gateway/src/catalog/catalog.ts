@@ -14,16 +14,18 @@ export interface Target {
   bench: Bench;
   device: PublishedDevice;
   tool: ToolDescriptor;
+  /** For a tool that is dangerous at times: the same, at such a time. */
+  asDangerous?: Target;
 }
 
-/** A script on one bench. */
-export interface ScriptTarget extends Omit<Target, 'device'> {
+/** A job on one bench, such as a script or a sweep. */
+export interface JobTarget extends Omit<Target, 'device'> {
   device?: never;
   /** What it may call. */
   steps: Target[];
 }
 
-export type CallTarget = Target | ScriptTarget;
+export type CallTarget = Target | JobTarget;
 
 export interface PlacedDevice {
   bench: Bench;
@@ -35,6 +37,7 @@ interface Index {
   /** One of the devices' versions of each tool. */
   sampleOfTool: Map<string, Target>;
   devicesOfKind: Map<string, PlacedDevice[]>;
+  devicesNamed: Map<string, PlacedDevice[]>;
 }
 
 /** Every device in the lab, offline ones included, indexed for lookup. */
@@ -74,7 +77,13 @@ export class Catalog {
 
   /** What the caller's scripts may call on a device. */
   scriptTargets(caller: Caller, device: PlacedDevice): Target[] {
-    return this.policy.scriptRefusal(caller, device) ? [] : [...this.allowedTargets(caller, device)];
+    return this.policy.scriptRefusal(caller, device) ? [] : this.allowedTargets(caller, device).filter(({ tool }) => !tool.sequence && !tool.sweep?.required).toArray();
+  }
+
+  /** A job that may not use a tool dangerously still gets it, and fails if the device finds a call dangerous. */
+  atItsRiskiest(caller: Caller, target: Target): Target {
+    const { asDangerous } = target;
+    return asDangerous && this.policy.decide(caller, asDangerous).allowed ? asDangerous : target;
   }
 
   mayScript(caller: Caller, device: PlacedDevice): boolean {
@@ -110,16 +119,15 @@ export class Catalog {
   private buildIndex(): Index {
     const devices = this.benches.all().flatMap((bench) => this.devicesOn(bench));
     const sampleOfTool = new Map(devices.flatMap(({ targets }) => [...targets]));
-    return { sampleOfTool, devicesOfKind: Map.groupBy(devices, ({ device }) => device.kind) };
+    return { sampleOfTool, devicesOfKind: Map.groupBy(devices, ({ device }) => device.kind), devicesNamed: Map.groupBy(devices, ({ device }) => device.name) };
   }
 }
 
 function place(bench: Bench, device: PublishedDevice): PlacedDevice {
-  const targets = device.tools.map((tool) => ({
-    name: publicToolName(device.kind, tool.name),
-    bench,
-    device,
-    tool,
-  }));
+  const targets = device.tools.map((tool): Target => {
+    const target = { name: publicToolName(device.kind, tool.name), bench, device, tool };
+    if (!tool.dangerousAtTimes) return target;
+    return { ...target, asDangerous: { ...target, tool: { ...tool, risk: 'dangerous' } } };
+  });
   return { bench, device, targets: new Map(targets.map((target) => [target.name, target])) };
 }

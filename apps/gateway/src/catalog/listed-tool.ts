@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { LIMITS } from '#contracts/limits';
-import { RISKS, type Risk, type ToolDescriptor } from '#contracts/tools';
+import type { Risk, ToolDescriptor } from '#contracts/tools';
+import { highestRisk } from '#rules/call-risk';
 import { BENCH_ARGUMENT } from '#rules/tool-names';
 import type { Target } from './catalog.js';
 import { portableSchema, type ObjectSchema } from './portable-schema.js';
@@ -51,9 +52,7 @@ function shortened(description: string): string {
 
 /** One entry for a tool that several devices have, perhaps in different versions. It shows the highest risk. */
 export function listedTool([{ name, tool }, ...others]: [Target, ...Target[]]): ListedTool {
-  const risk = RISKS.findLast(
-    (level) => level === tool.risk || others.some((other) => other.tool.risk === level),
-  );
+  const risk = highestRisk([{ tool }, ...others]);
   // A client rejects a result that breaks the listed schema, after the tool has run.
   const agreed = others.every((other) => isDeepStrictEqual(other.tool.outputSchema, tool.outputSchema));
   const { outputSchema, ...form } = shownForm(tool);
@@ -61,6 +60,6 @@ export function listedTool([{ name, tool }, ...others]: [Target, ...Target[]]): 
     name,
     ...form,
     outputSchema: agreed ? outputSchema : undefined,
-    annotations: annotationsFor(risk ?? tool.risk),
+    annotations: annotationsFor(risk),
   };
 }

@@ -6,6 +6,7 @@ import type { Caller } from '../identity/caller.js';
 import { Benches, noSuchBench, type Bench } from '../links/benches.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Catalog, type CallTarget, type PlacedDevice, type Target } from './catalog.js';
+import type { IsChosen } from './plan.js';
 
 const CHOICES_SHOWN = 20;
 
@@ -23,7 +24,7 @@ export class TargetResolver {
    * lacks this tool: a call meant for it must fail rather than land on its twin. Only a bench that the caller
    * has chosen for the present hold narrows that down.
    */
-  resolve(caller: Caller, toolName: string, where: unknown, isChosen: (bench: Bench) => boolean): Target {
+  resolve(caller: Caller, toolName: string, where: unknown, isChosen: IsChosen): Target {
     if (toolName === USE_BITSTREAM.name) return this.bitstreamTarget(where);
     const { sampleOfTool, devicesOfKind } = this.catalog.index;
     const sample = sampleOfTool.get(toolName);
@@ -57,7 +58,7 @@ export class TargetResolver {
   devicesMeant(
     caller: Caller,
     where: unknown,
-    isChosen: (bench: Bench) => boolean,
+    isChosen: IsChosen,
   ): [PlacedDevice, ...PlacedDevice[]] {
     const place = where ?? this.onlyBench(caller, isChosen).name;
     const [first, ...others] = this.devicesAt(place, 'such', () => true).filter((device) =>
@@ -70,6 +71,18 @@ export class TargetResolver {
     );
   }
 
+  /** By `bench/device`, or by a name that only one device in the caller's sight has. */
+  deviceNamed(caller: Caller, id: string): PlacedDevice {
+    if (id.includes('/')) return this.devicesMeant(caller, id.trim(), () => false)[0];
+    const named = this.catalog.index.devicesNamed.get(id.trim().toLowerCase()) ?? [];
+    const matches = named.values().filter((placed) => this.catalog.isVisible(caller, placed)).take(CHOICES_SHOWN).toArray();
+    const [only, another] = matches;
+    if (another)
+      throw new BenchgateError('ambiguous_target', `Set "instrument_id" to one of: ${matches.map(addressOf).join(', ')}.`);
+    if (only) return only;
+    throw new BenchgateError('not_found', `There is no device ${JSON.stringify(id)}. list_instruments shows them.`);
+  }
+
   /** The same tools as their bench has them now, with today's labels and overrides. */
   latest(target: CallTarget): CallTarget {
     return target.device
@@ -78,7 +91,7 @@ export class TargetResolver {
   }
 
   /** A bench that refuses scripts counts too: a script meant for it must not land on its twin. */
-  private onlyBench(caller: Caller, isChosen: (bench: Bench) => boolean): Bench {
+  private onlyBench(caller: Caller, isChosen: IsChosen): Bench {
     const devices = this.benches
       .all()
       .flatMap(
@@ -101,7 +114,8 @@ export class TargetResolver {
     const bench = this.benches.withId(target.bench.id);
     if (!bench || bench === target.bench) return target;
     const placed = this.catalog.devicesOn(bench).find(({ device }) => device.name === target.device.name);
-    return placed?.targets.get(target.name) ?? target;
+    const latest = placed?.targets.get(target.name) ?? target;
+    return (target.tool.risk === 'dangerous' && latest.asDangerous) || latest;
   }
 
   private visibleAmong(caller: Caller, devices: PlacedDevice[], { tool }: Target): PlacedDevice[] {
@@ -147,7 +161,7 @@ export class TargetResolver {
   }
 }
 
-function preferChosen(devices: PlacedDevice[], isChosen: (bench: Bench) => boolean): PlacedDevice[] {
+function preferChosen(devices: PlacedDevice[], isChosen: IsChosen): PlacedDevice[] {
   const chosen = devices.length > 1 ? devices.filter(({ bench }) => isChosen(bench)) : [];
   return chosen.length > 0 ? chosen : devices;
 }

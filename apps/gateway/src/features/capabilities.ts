@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { BenchgateError } from '#contracts/errors';
+import { instrumentSchema, instrumentToolSchema } from '#contracts/instruments';
 import { DEVICE_STATES, RISKS } from '#contracts/tools';
 import { Catalog, type PlacedDevice } from '../catalog/catalog.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
@@ -19,12 +19,16 @@ const deviceSchema = z.object({
   state: z.enum(DEVICE_STATES),
   page: z.string().optional().describe('The hash of its own page for the dashboard.'),
   scripts: z.boolean().describe('Whether your scripts may call it.'),
+  detail: z.string().optional(),
+  instrument: instrumentSchema.optional(),
   tools: z.array(
-    z.object({
+    instrumentToolSchema.pick({ switches: true, reading: true }).extend({
       name: z.string(),
       bareName: z.string().describe("The device's own name for it."),
       description: z.string(),
       risk: z.enum(RISKS),
+      unlisted: z.boolean().optional().describe('It is not in the tool list. execute_command calls it.'),
+      sweeps: z.string().optional().describe('The argument that start_sweep can move.'),
       inputSchema: anySchema,
       outputSchema: anySchema.optional(),
     }),
@@ -65,10 +69,10 @@ export class Capabilities implements Feature {
         typescript: z.string().optional(),
       }),
       run: (caller, { bench: where, instrument_id, format }) => {
-        const place = instrument_id === undefined ? where : this.addressOf(caller, instrument_id);
-        const devices = this.resolver.devicesMeant(caller, place, (bench) =>
-          this.holds.isChosen(caller, bench),
-        );
+        const devices: [PlacedDevice, ...PlacedDevice[]] =
+          instrument_id === undefined
+            ? this.resolver.devicesMeant(caller, where, (bench) => this.holds.isChosen(caller, bench))
+            : [this.resolver.deviceNamed(caller, instrument_id)];
         const { name: bench, notes } = devices[0].bench;
         const about = { bench, notes: notes || undefined };
         if (format === 'json')
@@ -88,26 +92,7 @@ export class Capabilities implements Feature {
   private describe(caller: Caller, placed: PlacedDevice): z.input<typeof deviceSchema> {
     const tools = this.catalog
       .allowedTargets(caller, placed)
-      .map(({ name, tool }) => ({ ...tool, name, bareName: tool.name }));
-    return { ...placed.device, scripts: this.catalog.mayScript(caller, placed), tools: tools.toArray() };
-  }
-
-  private addressOf(caller: Caller, id: string): string {
-    if (id.includes('/')) return id;
-    const addresses = [...this.catalog.index.devicesOfKind.values()]
-      .flat()
-      .filter((placed) => placed.device.name === id.toLowerCase() && this.catalog.isVisible(caller, placed))
-      .map(({ bench, device }) => `${bench.name}/${device.name}`);
-    const [only, another] = addresses;
-    if (another)
-      throw new BenchgateError(
-        'ambiguous_target',
-        `Set "instrument_id" to one of: ${addresses.slice(0, 20).join(', ')}.`,
-      );
-    if (only) return only;
-    throw new BenchgateError(
-      'not_found',
-      `There is no device ${JSON.stringify(id)}. list_benches shows what is where.`,
-    );
+      .map(({ name, tool }) => ({ ...tool, name, bareName: tool.name, sweeps: tool.sweep?.argument }));
+    return { ...placed.device, detail: placed.device.detail || undefined, scripts: this.catalog.mayScript(caller, placed), tools: tools.toArray() };
   }
 }

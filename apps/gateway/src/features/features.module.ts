@@ -24,6 +24,7 @@ import { ConfirmationOperations } from './confirmation-operations.js';
 import { ConsentOperations } from './consent-operations.js';
 import { GroupAdmin } from './group-admin.js';
 import { History } from './history.js';
+import { InstrumentJobs } from './instrument-jobs.js';
 import { JobOperations } from './job-operations.js';
 import { LiveStates } from './live-states.js';
 import { LabEvents } from './live/lab-events.js';
@@ -56,6 +57,7 @@ export const featureClasses = [
   ConsentOperations,
   GroupAdmin,
   History,
+  InstrumentJobs,
   JobOperations,
   LabEvents,
   LiveStates,

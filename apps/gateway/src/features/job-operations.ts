@@ -36,14 +36,15 @@ const jobSchema = z.object({
     .optional()
     .describe("A relayed tool's MCP blocks, beside its structured result."),
   logs: z.string().optional(),
+  last: z.record(z.string(), z.unknown()).optional().describe('How far a sweep or a stream had got.'),
   records: z
     .object({ artifact_id: z.string(), bytes: z.number() })
     .optional()
-    .describe("A script's rows so far."),
+    .describe("A script's or a stream's rows so far."),
   error: z.object({ code: z.string(), message: z.string() }).optional(),
 });
 
-type ShownJob = z.input<typeof jobSchema>;
+export type ShownJob = z.input<typeof jobSchema>;
 
 @Injectable()
 export class JobOperations implements Feature {
@@ -105,16 +106,7 @@ export class JobOperations implements Feature {
       basic: true,
       input: identified,
       output: jobSchema,
-      run: async (caller, { job_id }) => {
-        const job = await this.store.find(caller, job_id);
-        if (job.writes && caller.credential.readOnly)
-          throw new BenchgateError('forbidden', 'A read-only token cannot cancel a write.');
-        if (!job.outcome || job.outcome === 'outcome_unknown') {
-          await this.store.noteCancel(job.id);
-          this.links.anyPresence(this.benches.named(job.bench).id)?.link.nextFrame().interrupts.push(job.id);
-        }
-        return this.awaitEnd(caller, job_id, CANCEL_WAIT_SECONDS);
-      },
+      run: (caller, { job_id }) => this.cancel(caller, job_id, CANCEL_WAIT_SECONDS),
     }),
   ];
 
@@ -128,6 +120,17 @@ export class JobOperations implements Feature {
     private readonly view: BenchView,
   ) {}
 
+  async cancel(caller: Caller, id: string, waitSeconds: number): Promise<ShownJob> {
+    const job = await this.store.find(caller, id);
+    if (job.writes && caller.credential.readOnly)
+      throw new BenchgateError('forbidden', 'A read-only token cannot cancel a write.');
+    if (!job.outcome || job.outcome === 'outcome_unknown') {
+      await this.store.noteCancel(id);
+      this.links.anyPresence(this.benches.named(job.bench).id)?.link.nextFrame().interrupts.push(id);
+    }
+    return this.awaitEnd(caller, id, waitSeconds);
+  }
+
   private workOf(job: Job): Pick<ShownJob, 'tool' | 'progress'> {
     const { id, bench } = job;
     const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
@@ -137,7 +140,7 @@ export class JobOperations implements Feature {
     };
   }
 
-  private async awaitEnd(caller: Caller, id: string, seconds: number): Promise<ShownJob> {
+  async awaitEnd(caller: Caller, id: string, seconds: number): Promise<ShownJob> {
     const until = performance.now() + seconds * 1000;
     for (;;) {
       const job = await this.store.find(this.credentials.current(caller), id);

@@ -1,20 +1,20 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
-import { RUN_JAVASCRIPT } from '#contracts/script-run';
-import { RISKS } from '#contracts/tools';
+import { highestRisk } from '#rules/call-risk';
 import { CallPath, type ToolCall } from '../calls/call-path.js';
-import { Catalog, type Target } from '../catalog/catalog.js';
+import { Planners } from '../calls/planners.js';
+import { Catalog } from '../catalog/catalog.js';
 import { annotationsFor, listedTool, type ListedTool } from '../catalog/listed-tool.js';
+import type { CallingTool } from '../catalog/plan.js';
 import { portableSchema } from '../catalog/portable-schema.js';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import type { CallResult } from '../jobs/call-result.js';
 import { isReadOnly, operationRefusal } from '../policy/permissions.js';
-import { RUN_DESCRIPTION, runInputSchema } from '../scripts/run-input.js';
-import { mayRunScripts } from '../scripts/script-planner.js';
 import type { Operation } from './operation.js';
 import { Operations } from './operations.js';
+import { withinBudget } from './tool-budget.js';
 
 /** The built-in tools and the devices' tools, as one list with one way to call them. */
 @Injectable()
@@ -26,6 +26,7 @@ export class Tools {
     private readonly operations: Operations,
     private readonly catalog: Catalog,
     private readonly callPath: CallPath,
+    private readonly planners: Planners,
     private readonly credentials: Credentials,
     events: EventBus,
   ) {
@@ -66,35 +67,28 @@ export class Tools {
     const devices = [...this.catalog.index.devicesOfKind.values()]
       .flat()
       .filter(({ device }) => device.state !== 'unplugged');
+    const calling = this.planners.openTo(caller).flatMap((tool) => {
+      const reached = devices.flatMap((device) => tool.reach(caller, device));
+      return reached.length > 0 ? { ...listedForm(tool), annotations: annotationsFor(highestRisk(reached)) } : [];
+    });
+    const own = [...builtIn.map(({ listed }) => listed), ...calling];
     const targets = devices.flatMap((device) => [...this.catalog.allowedTargets(caller, device)]);
-    const typed = [...Map.groupBy(targets, ({ name }) => name).values()] as [Target, ...Target[]][];
-    const runsScripts =
-      mayRunScripts(caller) && devices.some((device) => this.catalog.mayScript(caller, device));
-    return [
-      ...builtIn.map(({ listed }) => listed),
-      ...(runsScripts ? [listedRun(targets)] : []),
-      ...typed.map(listedTool),
-    ].sort((a, b) => (a.name < b.name ? -1 : 1));
+    const typed = withinBudget(targets.filter(({ tool }) => !tool.unlisted), caller.credential.toolBudget - own.length);
+    return [...own, ...typed.map(listedTool)].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 }
 
-const RUN_INPUT = portableSchema(z.toJSONSchema(runInputSchema, { io: 'input' }), 'input');
+const shownInputs = new WeakMap<z.ZodObject, ListedTool['inputSchema']>();
 
-function listedRun(targets: Target[]): ListedTool {
-  const risk = RISKS.findLast((level) => targets.some(({ tool }) => tool.risk === level));
-  return {
-    name: RUN_JAVASCRIPT,
-    description: RUN_DESCRIPTION,
-    inputSchema: RUN_INPUT,
-    annotations: annotationsFor(risk ?? 'write'),
-  };
+function listedForm({ name, description, input }: Operation | CallingTool): Omit<ListedTool, 'annotations'> {
+  const inputSchema = shownInputs.get(input) ?? portableSchema(z.toJSONSchema(input, { io: 'input' }), 'input');
+  shownInputs.set(input, inputSchema);
+  return { name, description, inputSchema };
 }
 
 function listedOperation(operation: Operation): ListedTool {
   return {
-    name: operation.name,
-    description: operation.description,
-    inputSchema: portableSchema(z.toJSONSchema(operation.input, { io: 'input' }), 'input'),
+    ...listedForm(operation),
     annotations: annotationsFor(isReadOnly(operation) ? 'read-only' : 'write'),
   };
 }

@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { Cancellation } from '#contracts/cancellation';
 import { isEntryId } from '#contracts/entry-id';
-import { toolScope } from '#contracts/grants';
+import { dangerScope, toolScope } from '#contracts/grants';
 import { LIMITS } from '#contracts/limits';
-import { RUN_JAVASCRIPT, RUN_TOOL } from '#contracts/script-run';
 import { AuditHistory } from '../audit/audit-history.js';
-import { Catalog, type ScriptTarget } from '../catalog/catalog.js';
+import { Catalog, type JobTarget } from '../catalog/catalog.js';
+import { jobTool } from '../catalog/plan.js';
 import { EventBus } from '../events/event-bus.js';
 import { Credentials } from '../identity/credentials.js';
 import { Benches, type Bench } from '../links/benches.js';
@@ -59,8 +59,7 @@ export class StrayCalls {
         const caller = token === null ? undefined : this.credentials.callerWithToken(token);
         const placed = this.catalog.devicesOn(bench).find((candidate) => candidate.device.name === device);
         const target =
-          tool === RUN_JAVASCRIPT
-            ? this.scriptOn(bench, link.strays.get(id)?.scope)
+          device === null ? this.jobOn(bench, tool, link.strays.get(id)?.scope)
             : placed?.targets.get(tool);
         if (!caller || !target) continue;
         const cancellation = new Cancellation();
@@ -76,17 +75,13 @@ export class StrayCalls {
     }
   }
 
-  private scriptOn(bench: Bench, scope?: string[]): ScriptTarget {
+  private jobOn(bench: Bench, name: string, scope?: string[]): JobTarget {
     const granted = new Set(scope);
     const steps = this.catalog
       .devicesOn(bench)
       .flatMap(({ targets }) => [...targets.values()])
-      .filter(({ device, tool }) => granted.has(toolScope(device.name, tool.name)));
-    return {
-      name: RUN_JAVASCRIPT,
-      bench,
-      tool: { ...RUN_TOOL, timeoutMs: LIMITS.maxJobMs },
-      steps,
-    };
+      .filter(({ device, tool }) => granted.has(toolScope(device.name, tool.name)))
+      .map((step) => (granted.has(dangerScope(step.device.name, step.tool.name)) && step.asDangerous) || step);
+    return { name, bench, tool: jobTool(name, 'read-only', LIMITS.maxJobMs), steps };
   }
 }

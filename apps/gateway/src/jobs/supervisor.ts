@@ -21,9 +21,10 @@ export interface DispatchedCall {
   id: string;
   caller: Caller;
   target: CallTarget;
-  /** Its caller wants the job's id at once. */
-  inBackground?: boolean;
+  /** How long its caller waits before it gets the job's id, if that is less than usual. */
   patienceMs?: number;
+  /** What a sweep's or a stream's own tools call that id. */
+  idName?: string;
 }
 
 interface Supervised extends DispatchedCall {
@@ -61,18 +62,18 @@ export class Supervisor implements OnModuleDestroy {
 
   /** Resolves with the result of `work`, which never rejects, or with a job's id if that takes too long. */
   supervise(
-    { id, caller, target, inBackground, patienceMs }: DispatchedCall,
+    { id, caller, target, patienceMs, idName }: DispatchedCall,
     waiting: CallControl,
     work: (control: CallControl) => Promise<CallResult>,
   ): Promise<CallResult> {
+    const inBackground = patienceMs === 0 && canFollowJobs(caller);
     return new Promise((answer) => {
       const cancellation = new Cancellation();
       const call: Supervised = {
         id,
         caller,
         target,
-        patienceMs,
-        startedAt: Date.now(),
+        patienceMs, idName, startedAt: Date.now(),
         cancellation,
         waiting,
         answer,
@@ -85,16 +86,16 @@ export class Supervisor implements OnModuleDestroy {
         call.waiting?.onProgress?.(progress);
       };
       const start = (): Promise<CallResult> => work({ cancellation, onProgress });
-      // A script is stored first, so that it can be followed and cancelled whatever becomes of this gateway.
+      // A job is stored first, so that it can be followed and cancelled whatever becomes of this gateway.
       void (target.device ? start() : this.keep(call).then(start)).then((result) => {
         this.calls.delete(id);
         this.holds.callEnded(target);
-        // A script runs on without its link, and its caller can follow it.
+        // A job runs on without its link, and its caller can follow it.
         const runsOn = !target.device && result.error && result.unanswered && canFollowJobs(caller);
         if (runsOn || inBackground) void this.makeJob(call).then(() => answer(result));
         else answer(result);
         const wasQuick =
-          !runsOn && !inBackground && call.waiting && Date.now() - call.startedAt < SLOW_CALL_MS;
+          !runsOn && !inBackground && !idName && call.waiting && Date.now() - call.startedAt < SLOW_CALL_MS;
         void call.stored?.then(() =>
           wasQuick ? this.store.forget(id, target.bench.name) : this.store.end(result),
         );
@@ -158,9 +159,13 @@ export class Supervisor implements OnModuleDestroy {
 
   /** If the job cannot be stored, the caller simply goes on waiting. */
   private async makeJob(call: Supervised): Promise<void> {
-    const { id, target } = call;
+    const { id, target, idName } = call;
     if (!(await this.keep(call))) return;
     call.waiting = undefined;
+    if (idName) {
+      const started = { [idName]: id, job_id: id, status: 'running' };
+      return call.answer({ callId: id, target, value: JSON.stringify(started) });
+    }
     const next = `${target.name} is still running. Do not call it again: call get_job with this job_id for its result.`;
     call.answer({
       callId: id,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { GRANT, grantAudience, toolScope, type GrantClaims } from '#contracts/grants';
+import { dangerScope, GRANT, grantAudience, toolScope, type GrantClaims } from '#contracts/grants';
 import type { DeviceDescriptor, ToolDescriptor } from '#contracts/tools';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
@@ -13,7 +13,7 @@ interface GrantTarget {
   bench: Bench;
   tool: ToolDescriptor;
   device?: DeviceDescriptor;
-  /** In place of `device`: what a script may call. */
+  /** In place of `device`: what a job may call. */
   steps?: { device: DeviceDescriptor; tool: ToolDescriptor }[];
 }
 
@@ -23,7 +23,7 @@ export interface Fence {
   holdId?: string;
 }
 
-/** Signs the JWT that lets one user call one tool on one device, or run one script. */
+/** Signs the JWT that lets one user call one tool on one device, or run one job. */
 @Injectable()
 export class Grants {
   private readonly reusable = new LRUCache<string, { grant: Promise<string>; until: number }>({
@@ -37,7 +37,7 @@ export class Grants {
     events.on('signingKeysChanged', () => this.reusable.clear());
   }
 
-  /** A dangerous call or a script gets a grant of its own. Others share one for the first half of its life. */
+  /** A dangerous call or a job gets a grant of its own. Others share one for the first half of its life. */
   grant(caller: Caller, target: GrantTarget, fence: Fence, callId: string): Promise<string> {
     const { bench, device, tool } = target;
     if (tool.risk === 'dangerous' || !device) return this.sign(caller, target, fence, callId);
@@ -59,9 +59,7 @@ export class Grants {
     const claims: GrantClaims = {
       sub: user.name,
       edge_id: bench.id,
-      tools_allow: device
-        ? [toolScope(device.name, tool.name)]
-        : [tool.name, ...steps.map((step) => toolScope(step.device.name, step.tool.name))],
+      tools_allow: device ? scopesOf({ device, tool }) : [...new Set([tool.name, ...steps.flatMap(scopesOf)])],
       write_allow: tool.risk !== 'read-only',
       danger_allow: tool.risk === 'dangerous',
       generation: fence.generation,
@@ -70,4 +68,9 @@ export class Grants {
     };
     return this.signingKeys.sign(GRANT.type, grantAudience(bench.id), Date.now() + LIFETIME_MS, claims);
   }
+}
+
+function scopesOf({ device, tool }: { device: DeviceDescriptor; tool: ToolDescriptor }): string[] {
+  const isRaised = tool.dangerousAtTimes && tool.risk === 'dangerous';
+  return [toolScope(device.name, tool.name), ...(isRaised ? [dangerScope(device.name, tool.name)] : [])];
 }

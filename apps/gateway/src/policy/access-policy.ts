@@ -1,9 +1,13 @@
 import { Injectable } from '@nestjs/common';
+import { BenchgateError } from '#contracts/errors';
+import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller, Credential } from '../identity/caller.js';
 import type { User } from '../storage/generated/client.js';
 import { decide, scriptRefusal, type Decision, type PolicyTarget } from './decide.js';
 import { Policies } from './policies.js';
+
+type Called = { name: string } & (PolicyTarget | { steps: PolicyTarget[] });
 
 /** Where a call is authorised. Each decision is made once, so a call costs the same with any number of policies. */
 @Injectable()
@@ -36,13 +40,18 @@ export class AccessPolicy {
     return scriptRefusal(this.policies.concerning(user), place);
   }
 
-  /** Why the caller may not make a call; of a script, why they may not make one of those that it was given. */
-  refusal(caller: Caller, target: PolicyTarget | { steps: PolicyTarget[] }): string | undefined {
+  assertAllowed(caller: Caller, target: Called & { bench: { name: string } }): void {
+    const reason = this.refusal(caller, target);
+    if (reason) throw new BenchgateError('forbidden', `You may not call ${target.name} on ${target.bench.name}: ${reason}.`);
+  }
+
+  /** Why the caller may not make a call; of a job, why they may not make one of those that it was given. */
+  refusal(caller: Caller, target: Called): string | undefined {
     if (!('steps' in target)) {
       const { allowed, reason } = this.decide(caller, target);
       return allowed ? undefined : reason;
     }
-    const oneOfEach = new Map(target.steps.map((step) => [step.device, step])).values();
+    const oneOfEach = new Map(target.name === RUN_JAVASCRIPT ? target.steps.map((step) => [step.device, step]) : []).values();
     return (
       oneOfEach.map((step) => this.scriptRefusal(caller, step)).find(Boolean) ??
       target.steps

@@ -1,33 +1,31 @@
 import { Injectable } from '@nestjs/common';
+import type { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
-import type { JsonObject } from '#contracts/json';
-import { RUN_JAVASCRIPT, RUN_TOOL, type ScriptRun } from '#contracts/script-run';
+import { RUN_JAVASCRIPT, type ScriptRun } from '#contracts/script-run';
 import { assertScriptSyntax } from '#rules/script-source';
 import { ArtifactAccess } from '../artifacts/artifact-access.js';
-import { Catalog, type PlacedDevice, type ScriptTarget, type Target } from '../catalog/catalog.js';
+import { Catalog, type PlacedDevice, type Target } from '../catalog/catalog.js';
+import { callingTool, jobTool, type IsChosen, type Plan } from '../catalog/plan.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import type { Caller } from '../identity/caller.js';
-import { coversOperation } from '../identity/scope.js';
-import type { Bench } from '../links/benches.js';
 import { AccessPolicy } from '../policy/access-policy.js';
-import { validInput } from '../valid-input.js';
-import { runInputSchema } from './run-input.js';
+import { RUN_DESCRIPTION, runInputSchema } from './run-input.js';
 import { argumentsFor, SavedScripts } from './saved-scripts.js';
 import { scriptTools } from './script-tools.js';
 
 const ARTIFACTS_NAMED = 100;
 
-export interface ScriptPlan {
-  target: ScriptTarget;
-  run: ScriptRun;
-  /** What the history keeps and a person confirms. It has the source, even of a saved script. */
-  shown: JsonObject;
-  inBackground?: boolean;
-}
-
 /** Works out, from a call of run_javascript, where the script runs and all that it may call. */
 @Injectable()
 export class ScriptPlanner {
+  readonly tool = callingTool({
+    name: RUN_JAVASCRIPT,
+    description: RUN_DESCRIPTION,
+    input: runInputSchema,
+    reach: (caller, device) => this.catalog.scriptTargets(caller, device),
+    plan: (caller, input, isChosen) => this.plan(caller, input, isChosen),
+  });
+
   constructor(
     private readonly saved: SavedScripts,
     private readonly resolver: TargetResolver,
@@ -36,10 +34,7 @@ export class ScriptPlanner {
     private readonly artifacts: ArtifactAccess,
   ) {}
 
-  async plan(caller: Caller, given: JsonObject, isChosen: (bench: Bench) => boolean): Promise<ScriptPlan> {
-    if (!mayRunScripts(caller))
-      throw new BenchgateError('forbidden', `This JWT does not name ${RUN_JAVASCRIPT}.`);
-    const input = validInput(runInputSchema, given);
+  private async plan(caller: Caller, input: z.output<typeof runInputSchema>, isChosen: IsChosen): Promise<Plan> {
     const { timeout_ms: timeoutMs, read_only: readOnly } = input;
     const saved = input.script === undefined ? undefined : await this.saved.find(input.script);
     const code = saved?.code ?? String(input.code);
@@ -50,25 +45,16 @@ export class ScriptPlanner {
       ({ tool }) => !readOnly || tool.risk === 'read-only',
     );
     assertScriptSyntax(code);
-    const { steps, dangerous } = withDanger(caller, allowed, words);
+    const { steps, dangerous } = withDanger(caller, allowed, words, (step) => this.catalog.atItsRiskiest(caller, step));
     const writes = steps.some(({ tool }) => tool.risk !== 'read-only');
     const risk = dangerous.length > 0 ? 'dangerous' : writes ? 'write' : 'read-only';
     const artifacts = await this.artifactsIn(caller, words);
+    const rate = caller.credential.rate ?? undefined;
+    const run: ScriptRun = { code, args, timeoutMs, artifacts, rate, tools: scriptTools(devices, steps) };
     return {
-      target: {
-        name: RUN_JAVASCRIPT,
-        bench: devices[0].bench,
-        tool: { ...RUN_TOOL, risk, timeoutMs },
-        steps,
-      },
-      run: {
-        code,
-        args,
-        timeoutMs,
-        artifacts,
-        rate: caller.credential.rate ?? undefined,
-        tools: scriptTools(devices, steps),
-      },
+      target: { name: RUN_JAVASCRIPT, bench: devices[0].bench, tool: jobTool(RUN_JAVASCRIPT, risk, timeoutMs), steps },
+      job: { run, artifacts, answerAfterMs: input.background ? 0 : undefined },
+      // It has the source, even of a saved script.
       shown: {
         script: saved && `${saved.name}@${saved.version}`,
         code,
@@ -81,7 +67,6 @@ export class ScriptPlanner {
             ? dangerous.map(({ device, tool }) => `${device.name}/${tool.name}`)
             : undefined,
       },
-      inBackground: input.background,
     };
   }
 
@@ -105,10 +90,6 @@ export class ScriptPlanner {
   }
 }
 
-export function mayRunScripts({ credential }: Caller): boolean {
-  return coversOperation(credential, { name: RUN_JAVASCRIPT, basic: true });
-}
-
 /**
  * Under `ask`, a person confirms a run that names a dangerous tool, before any of it has run, and for those tools
  * alone. A run that names none gets no right to them, so building a name from parts gains nothing.
@@ -117,14 +98,12 @@ function withDanger(
   { credential }: Caller,
   allowed: Target[],
   words: string,
+  atItsRiskiest: (step: Target) => Target,
 ): { steps: Target[]; dangerous: Target[] } {
-  const all = allowed.filter(({ tool }) => tool.risk === 'dangerous');
-  if (credential.danger === 'allow') return { steps: allowed, dangerous: all };
-  const isNamed = (name: string): boolean =>
-    new RegExp(`(?<![\\w$])${RegExp.escape(name)}(?![\\w$])`).test(words);
-  const named = new Set(all.filter(({ name, tool }) => isNamed(name) || isNamed(tool.name)));
-  const steps = allowed.filter(
-    (step) => named.size === 0 || step.tool.risk !== 'dangerous' || named.has(step),
-  );
-  return { steps, dangerous: [...named] };
+  const isNamed = (name: string): boolean => new RegExp(`(?<![\\w$])${RegExp.escape(name)}(?![\\w$])`).test(words);
+  const isMeant = ({ name, tool }: Target): boolean => credential.danger === 'allow' || isNamed(name) || isNamed(tool.name);
+  const all = allowed.map((step) => (step.asDangerous && isMeant(step) ? atItsRiskiest(step) : step));
+  const dangerous = new Set(all.filter((step) => step.tool.risk === 'dangerous' && isMeant(step)));
+  const steps = all.filter((step) => dangerous.size === 0 || step.tool.risk !== 'dangerous' || dangerous.has(step));
+  return { steps, dangerous: [...dangerous] };
 }

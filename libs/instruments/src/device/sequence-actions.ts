@@ -1,6 +1,7 @@
 import { getterOf, toolOfSequence, type InstrumentTool } from '#contracts/instruments';
 import { LIMITS } from '#contracts/limits';
-import { RISKS, type ToolDescriptor } from '#contracts/tools';
+import type { ToolDescriptor } from '#contracts/tools';
+import { highestRisk } from '#rules/call-risk';
 import { schemaOf } from '../codec/parameter-schema.js';
 import { placeholdersOf } from '../codec/template.js';
 import type { Command, Parameter, ProfileSequence, SequenceStep } from '../profile/profile.js';
@@ -43,7 +44,7 @@ export function sequenceActions(sequence: ProfileSequence, actions: Actions): Ac
     const isOff = typeof switches === 'object' && meansOff([args[switches.argument] ?? '']);
     tools.push(isOff ? { ...action.tool, dangerousAtTimes: undefined } : action.tool);
   }
-  const risk = RISKS.findLast((level) => tools.some((tool) => tool.risk === level)) ?? 'read-only';
+  const risk = highestRisk(tools.map((tool) => ({ tool })));
   const timeoutMs = tools.reduce((sum, tool) => sum + tool.timeoutMs, 1000);
   const tool: ToolDescriptor = {
     name,
