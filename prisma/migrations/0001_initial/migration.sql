@@ -82,6 +82,7 @@ CREATE TABLE tokens (
   benches text[] NOT NULL DEFAULT '{*}',
   tools text[] NOT NULL DEFAULT '{*}',
   rate integer,
+  tool_budget integer NOT NULL DEFAULT 100,
   created_at timestamptz(3) NOT NULL DEFAULT now(),
   expires_at timestamptz(3) NOT NULL,
   last_used_at timestamptz(3),

@@ -38,6 +38,7 @@ export function addTokenCommands(program: Command): void {
       ...SCOPE_FLAGS,
       '--admin': 'may manage access',
       '--rate <n>': ['at most this many requests a second', number],
+      '--tool-budget <n>': ['list it at most this many tools (default 100)', number],
     },
     run: (_, flags) => api<Token & { token: string }>('POST', '/tokens', flags),
     show: (made) => `${made.token}\n\n${showTokens([made])}`,

@@ -110,7 +110,12 @@ class Sweep {
 
   private report(current: number | null): void {
     const { running, target } = this;
-    const last = { instrument_id: `${running.parts.bench.name}/${this.device.name}`, current_value: current, target_value: target, sweep_rate: this.run.sweepRate };
+    const last = {
+      instrument_id: `${running.parts.bench.name}/${this.device.name}`,
+      current_value: current,
+      target_value: target,
+      sweep_rate: this.run.sweepRate,
+    };
     this.start ??= current ?? undefined;
     const progress = Math.abs((current ?? 0) - (this.start ?? 0));
     const total = this.start === undefined ? undefined : Math.abs(target - this.start);

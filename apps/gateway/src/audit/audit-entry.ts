@@ -64,7 +64,7 @@ export class AuditEntry {
   }
 
   /** They are kept as JSON text, in which a NUL or a lone surrogate is an escape. */
-  private setArguments(args: unknown): void {
+  setArguments(args: unknown): void {
     this.intent.arguments = withoutSecrets(JSON.stringify(args));
   }
 

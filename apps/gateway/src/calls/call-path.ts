@@ -80,12 +80,24 @@ export class CallPath {
       const grant = await this.grants.grant(caller, target, held, entry.id);
       // Access may have gone while the commit took its time.
       this.policy.assertAllowed(this.credentials.current(caller), target);
-      const supervised = { id: entry.id, caller, target, patienceMs: job?.answerAfterMs ?? call.patienceMs, idName: job?.idName };
+      const supervised = {
+        id: entry.id,
+        caller,
+        target,
+        patienceMs: job?.answerAfterMs ?? call.patienceMs,
+        idName: job?.idName,
+      };
       const sent = { target, link, grant, args: job?.run ?? shown, artifacts, madeAt };
-      const result = await this.supervisor.supervise(supervised, call, (control) => dispatch(entry, sent, control));
+      const result = await this.supervisor.supervise(supervised, call, (control) =>
+        dispatch(entry, sent, control),
+      );
       // Nothing has run, so this is no repeat: the call takes the path anew, as the dangerous one that it is.
       if (result.error?.code === 'found_dangerous' && target.asDangerous)
-        return await this.call(claimed, call, { plan: { shown, target: target.asDangerous }, madeAt, notice });
+        return await this.call(claimed, call, {
+          plan: { shown, target: target.asDangerous },
+          madeAt,
+          notice,
+        });
       return notice ? { ...result, notice } : result;
     } catch (thrown) {
       return { callId: entry.id, target, notice, error: await entry.fail(thrown) };
@@ -113,7 +125,9 @@ async function dispatch(
     link,
     grant,
     args,
-    artifacts, madeAt }: { target: CallTarget; link: Link; grant: string; args: object; artifacts: string[]; madeAt: number },
+    artifacts,
+    madeAt,
+  }: { target: CallTarget; link: Link; grant: string; args: object; artifacts: string[]; madeAt: number },
   control: CallControl,
 ): Promise<CallResult> {
   const { device, tool } = target;

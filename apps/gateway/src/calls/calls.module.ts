@@ -23,7 +23,9 @@ import { Planners } from './planners.js';
     ArtifactsModule,
     ReservationsModule,
     JobsModule,
-    ScriptsModule, InstrumentsModule],
+    ScriptsModule,
+    InstrumentsModule,
+  ],
   providers: [CallPath, Confirmations, Planners],
   exports: [CallPath, Confirmations, Planners],
 })

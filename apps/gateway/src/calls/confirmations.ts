@@ -49,9 +49,13 @@ export class Confirmations {
     const standing = await this.database.prisma.confirmation.findMany({
       where: { user, holdId, state: 'standing' },
     });
-    const dangerous = (target.device ? [target] : target.steps).filter((step) => step.tool.risk === 'dangerous');
+    const dangerous = (target.device ? [target] : target.steps).filter(
+      (step) => step.tool.risk === 'dangerous',
+    );
     const covering = standing.find(
-      (each) => tool !== RUN_JAVASCRIPT && dangerous.every((step) => coversTool(each, step.device.kind, step.tool.name)),
+      (each) =>
+        tool !== RUN_JAVASCRIPT &&
+        dangerous.every((step) => coversTool(each, step.device.kind, step.tool.name)),
     );
     if (covering) return covering.id;
     const { id, state, decidedBy } = await this.mirror.change(async ({ confirmation }) => {
@@ -165,5 +169,7 @@ export class Confirmations {
 
 function whyDangerous({ name, tool }: CallTarget): string {
   if (name === RUN_JAVASCRIPT) return 'The script names a dangerous tool';
-  return tool.dangerousAtTimes ? `${name} is dangerous when ${tool.dangerousAtTimes}` : `${name} is dangerous`;
+  return tool.dangerousAtTimes
+    ? `${name} is dangerous when ${tool.dangerousAtTimes}`
+    : `${name} is dangerous`;
 }

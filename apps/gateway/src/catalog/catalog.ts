@@ -77,7 +77,11 @@ export class Catalog {
 
   /** What the caller's scripts may call on a device. */
   scriptTargets(caller: Caller, device: PlacedDevice): Target[] {
-    return this.policy.scriptRefusal(caller, device) ? [] : this.allowedTargets(caller, device).filter(({ tool }) => !tool.sequence && !tool.sweep?.required).toArray();
+    return this.policy.scriptRefusal(caller, device)
+      ? []
+      : this.allowedTargets(caller, device)
+          .filter(({ tool }) => !tool.sequence && !tool.sweep?.required)
+          .toArray();
   }
 
   /** A job that may not use a tool dangerously still gets it, and fails if the device finds a call dangerous. */
@@ -119,7 +123,11 @@ export class Catalog {
   private buildIndex(): Index {
     const devices = this.benches.all().flatMap((bench) => this.devicesOn(bench));
     const sampleOfTool = new Map(devices.flatMap(({ targets }) => [...targets]));
-    return { sampleOfTool, devicesOfKind: Map.groupBy(devices, ({ device }) => device.kind), devicesNamed: Map.groupBy(devices, ({ device }) => device.name) };
+    return {
+      sampleOfTool,
+      devicesOfKind: Map.groupBy(devices, ({ device }) => device.kind),
+      devicesNamed: Map.groupBy(devices, ({ device }) => device.name),
+    };
   }
 }
 

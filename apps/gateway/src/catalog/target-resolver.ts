@@ -55,11 +55,7 @@ export class TargetResolver {
   }
 
   /** All devices of one bench that the caller can see, or the one that is named. */
-  devicesMeant(
-    caller: Caller,
-    where: unknown,
-    isChosen: IsChosen,
-  ): [PlacedDevice, ...PlacedDevice[]] {
+  devicesMeant(caller: Caller, where: unknown, isChosen: IsChosen): [PlacedDevice, ...PlacedDevice[]] {
     const place = where ?? this.onlyBench(caller, isChosen).name;
     const [first, ...others] = this.devicesAt(place, 'such', () => true).filter((device) =>
       this.catalog.isVisible(caller, device),
@@ -75,12 +71,22 @@ export class TargetResolver {
   deviceNamed(caller: Caller, id: string): PlacedDevice {
     if (id.includes('/')) return this.devicesMeant(caller, id.trim(), () => false)[0];
     const named = this.catalog.index.devicesNamed.get(id.trim().toLowerCase()) ?? [];
-    const matches = named.values().filter((placed) => this.catalog.isVisible(caller, placed)).take(CHOICES_SHOWN).toArray();
+    const matches = named
+      .values()
+      .filter((placed) => this.catalog.isVisible(caller, placed))
+      .take(CHOICES_SHOWN)
+      .toArray();
     const [only, another] = matches;
     if (another)
-      throw new BenchgateError('ambiguous_target', `Set "instrument_id" to one of: ${matches.map(addressOf).join(', ')}.`);
+      throw new BenchgateError(
+        'ambiguous_target',
+        `Set "instrument_id" to one of: ${matches.map(addressOf).join(', ')}.`,
+      );
     if (only) return only;
-    throw new BenchgateError('not_found', `There is no device ${JSON.stringify(id)}. list_instruments shows them.`);
+    throw new BenchgateError(
+      'not_found',
+      `There is no device ${JSON.stringify(id)}. list_instruments shows them.`,
+    );
   }
 
   /** The same tools as their bench has them now, with today's labels and overrides. */

@@ -93,6 +93,11 @@ export class Capabilities implements Feature {
     const tools = this.catalog
       .allowedTargets(caller, placed)
       .map(({ name, tool }) => ({ ...tool, name, bareName: tool.name, sweeps: tool.sweep?.argument }));
-    return { ...placed.device, detail: placed.device.detail || undefined, scripts: this.catalog.mayScript(caller, placed), tools: tools.toArray() };
+    return {
+      ...placed.device,
+      detail: placed.device.detail || undefined,
+      scripts: this.catalog.mayScript(caller, placed),
+      tools: tools.toArray(),
+    };
   }
 }

@@ -12,7 +12,12 @@ import { JobOperations, type ShownJob } from './job-operations.js';
 import { flagSchema, idSchema, operation, type Feature } from './operation.js';
 
 const STOP_WAIT_SECONDS = 30;
-const SWEEP_STATUS = { running: 'running', done: 'completed', cancelled: 'aborted', failed: 'error' } as const;
+const SWEEP_STATUS = {
+  running: 'running',
+  done: 'completed',
+  cancelled: 'aborted',
+  failed: 'error',
+} as const;
 
 const number = z.number().nullish();
 const sweepSchema = z.object({
@@ -44,7 +49,8 @@ export class InstrumentJobs implements Feature {
     }),
     operation({
       name: 'stop_sweep',
-      description: "Stop one of your sweeps. Unless \"hold\" is set, the instrument's safe state follows, which switches its outputs off.",
+      description:
+        'Stop one of your sweeps. Unless "hold" is set, the instrument\'s safe state follows, which switches its outputs off.',
       permission: 'writer',
       route: 'POST /sweeps/:sweep_id/stop',
       tool: true,
@@ -55,7 +61,10 @@ export class InstrumentJobs implements Feature {
         const { state } = await this.find(caller, sweep_id, START_SWEEP);
         const sweep = sweepOf(await this.jobs.cancel(caller, sweep_id, STOP_WAIT_SECONDS));
         if (sweep.status === 'running')
-          throw new BenchgateError('outcome_unknown', 'The bench has not said that the sweep has stopped. If that is urgent, call stop_bench.');
+          throw new BenchgateError(
+            'outcome_unknown',
+            'The bench has not said that the sweep has stopped. If that is urgent, call stop_bench.',
+          );
         if (hold || state !== 'running' || sweep.instrument_id === undefined) return sweep;
         return { ...sweep, safe_state: await this.makeSafe(caller, sweep.instrument_id) };
       },
@@ -80,7 +89,14 @@ export class InstrumentJobs implements Feature {
         await this.find(caller, stream_id, START_STREAM);
         const job = await this.jobs.cancel(caller, stream_id, STOP_WAIT_SECONDS);
         const isComplete = isJsonObject(job.result) && job.result.status === 'completed';
-        const status = ({ running: 'running', failed: 'error', cancelled: 'stopped', done: isComplete ? 'completed' : 'stopped' } as const)[job.state];
+        const status = (
+          {
+            running: 'running',
+            failed: 'error',
+            cancelled: 'stopped',
+            done: isComplete ? 'completed' : 'stopped',
+          } as const
+        )[job.state];
         return { ...job.last, stream_id, status, artifact_id: job.records?.artifact_id, error: errorOf(job) };
       },
     }),
@@ -101,9 +117,17 @@ export class InstrumentJobs implements Feature {
   private async makeSafe(caller: Caller, id: string): Promise<string[]> {
     const { kind, safeState = [] } = this.resolver.deviceNamed(caller, id).device;
     for (const { tool, args } of safeState) {
-      const call = { tool: publicToolName(kind, tool), args: { ...args, bench: id }, cancellation: new Cancellation() };
+      const call = {
+        tool: publicToolName(kind, tool),
+        args: { ...args, bench: id },
+        cancellation: new Cancellation(),
+      };
       const { error } = await this.callPath.call(caller, call);
-      if (error) throw new BenchgateError('interrupted', `The sweep has stopped, but ${tool} then failed: ${error.text}`);
+      if (error)
+        throw new BenchgateError(
+          'interrupted',
+          `The sweep has stopped, but ${tool} then failed: ${error.text}`,
+        );
     }
     return safeState.map(({ tool }) => tool);
   }

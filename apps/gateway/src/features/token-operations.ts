@@ -15,6 +15,12 @@ const scopeSchema = z.object({
   benches: patternsSchema.min(1),
   tools: patternsSchema.min(1),
   rate: z.number().int().min(1).max(1_000_000).nullable().describe('Requests a second.'),
+  toolBudget: z
+    .number()
+    .int()
+    .min(1)
+    .max(100_000)
+    .describe('How many tools it is listed. The rest can still be called.'),
 });
 
 const tokenSchema = z.object({

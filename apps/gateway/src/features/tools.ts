@@ -69,11 +69,16 @@ export class Tools {
       .filter(({ device }) => device.state !== 'unplugged');
     const calling = this.planners.openTo(caller).flatMap((tool) => {
       const reached = devices.flatMap((device) => tool.reach(caller, device));
-      return reached.length > 0 ? { ...listedForm(tool), annotations: annotationsFor(highestRisk(reached)) } : [];
+      return reached.length > 0
+        ? { ...listedForm(tool), annotations: annotationsFor(highestRisk(reached)) }
+        : [];
     });
     const own = [...builtIn.map(({ listed }) => listed), ...calling];
     const targets = devices.flatMap((device) => [...this.catalog.allowedTargets(caller, device)]);
-    const typed = withinBudget(targets.filter(({ tool }) => !tool.unlisted), caller.credential.toolBudget - own.length);
+    const typed = withinBudget(
+      targets.filter(({ tool }) => !tool.unlisted),
+      caller.credential.toolBudget - own.length,
+    );
     return [...own, ...typed.map(listedTool)].sort((a, b) => (a.name < b.name ? -1 : 1));
   }
 }
@@ -81,7 +86,8 @@ export class Tools {
 const shownInputs = new WeakMap<z.ZodObject, ListedTool['inputSchema']>();
 
 function listedForm({ name, description, input }: Operation | CallingTool): Omit<ListedTool, 'annotations'> {
-  const inputSchema = shownInputs.get(input) ?? portableSchema(z.toJSONSchema(input, { io: 'input' }), 'input');
+  const inputSchema =
+    shownInputs.get(input) ?? portableSchema(z.toJSONSchema(input, { io: 'input' }), 'input');
   shownInputs.set(input, inputSchema);
   return { name, description, inputSchema };
 }

@@ -21,6 +21,7 @@ export interface TokenRequest extends Partial<Scope> {
   user?: string;
   /** Binds the token to a command's reservation. What a bound token makes is bound too. */
   reservationId?: string;
+  toolBudget?: number;
   /** The OAuth client that it stands for. */
   client?: string;
 }
@@ -59,7 +60,16 @@ export class Tokens {
       rate = ceiling.rate,
       expiresAt = new Date(Math.min(Date.now() + DEFAULT_LIFETIME_MS, ceiling.expiresAt.getTime())),
     } = request;
-    const scope = { admin, readOnly, danger, benches, tools, rate, expiresAt };
+    const scope = {
+      admin,
+      readOnly,
+      danger,
+      benches,
+      tools,
+      rate,
+      expiresAt,
+      toolBudget: request.toolBudget,
+    };
     assertNoStronger(scope, ceiling);
     if (admin && !(benches.includes('*') && tools.includes('*'))) {
       throw new BenchgateError(

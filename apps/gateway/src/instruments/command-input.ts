@@ -2,7 +2,9 @@ import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
 import type { PlacedDevice, Target } from '../catalog/catalog.js';
 
-export const instrumentIdSchema = z.string().describe('"bench/device", or the device\'s name if no other has it.');
+export const instrumentIdSchema = z
+  .string()
+  .describe('"bench/device", or the device\'s name if no other has it.');
 
 export const parametersSchema = z
   .record(z.string(), z.unknown())

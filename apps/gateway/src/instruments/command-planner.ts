@@ -18,22 +18,39 @@ export class CommandPlanner {
   readonly tools = [
     callingTool({
       name: 'execute_command',
-      description: 'Call any tool of any device by name, also one that is not in this list. It is allowed and checked as that tool is.',
+      description:
+        'Call any tool of any device by name, also one that is not in this list. It is allowed and checked as that tool is.',
       input: commandInput.extend({
-        is_query: z.boolean().optional().describe('Read a property. Default: read it unless a value is given.'),
+        is_query: z
+          .boolean()
+          .optional()
+          .describe('Read a property. Default: read it unless a value is given.'),
       }),
-      reach: (caller, device) => this.catalog.allowedTargets(caller, device).filter((target) => !isRaw(target)).toArray(),
+      reach: (caller, device) =>
+        this.catalog
+          .allowedTargets(caller, device)
+          .filter((target) => !isRaw(target))
+          .toArray(),
       plan: (caller, { instrument_id, command_name, parameters, is_query }) => {
-        const target = commandMeant(this.resolver.deviceNamed(caller, instrument_id), command_name, parameters, is_query);
+        const target = commandMeant(
+          this.resolver.deviceNamed(caller, instrument_id),
+          command_name,
+          parameters,
+          is_query,
+        );
         return this.planCall(caller, target, typedArguments(target.tool.inputSchema, parameters));
       },
     }),
     callingTool({
       name: SEND_SCPI,
-      description: "Send one line of raw SCPI to an instrument, past its profile's ranges. Prefer a typed tool. (destructive)",
+      description:
+        "Send one line of raw SCPI to an instrument, past its profile's ranges. Prefer a typed tool. (destructive)",
       input: z.strictObject({
         instrument_id: instrumentIdSchema,
-        scpi_command: z.string().trim().regex(/^[ -~]+$/, 'must be one line of ASCII'),
+        scpi_command: z
+          .string()
+          .trim()
+          .regex(/^[ -~]+$/, 'must be one line of ASCII'),
         expect_reply: z.boolean().optional().describe('For a query that has no "?".'),
       }),
       reach: (caller, device) => this.catalog.allowedTargets(caller, device).filter(isRaw).toArray(),
@@ -41,8 +58,13 @@ export class CommandPlanner {
         const { targets, device } = this.resolver.deviceNamed(caller, instrument_id);
         const target = targets.values().find(isRaw);
         if (target) return { target, shown: args };
-        const why = device.instrument ? 'it has "limits" in bench.yaml, and no "allowRawScpi: true"' : 'it is no instrument';
-        throw new BenchgateError('forbidden', `${device.name} takes no raw SCPI: ${why}. Use its typed tools.`);
+        const why = device.instrument
+          ? 'it has "limits" in bench.yaml, and no "allowRawScpi: true"'
+          : 'it is no instrument';
+        throw new BenchgateError(
+          'forbidden',
+          `${device.name} takes no raw SCPI: ${why}. Use its typed tools.`,
+        );
       },
     }),
   ];
@@ -72,8 +94,12 @@ function commandMeant(placed: PlacedDevice, name: string, parameters: JsonObject
   const target = getter && (!named || (isQuery ?? !givesValue(getter))) ? getter : named;
   if (!target) throw noSuchCommand(placed, name);
   // A client that denies its AI the tool send_scpi means this too.
-  if (isRaw(target)) throw new BenchgateError('invalid_arguments', 'Raw SCPI goes through the tool send_scpi.');
+  if (isRaw(target))
+    throw new BenchgateError('invalid_arguments', 'Raw SCPI goes through the tool send_scpi.');
   if (isQuery && !target.tool.reading && target.tool.risk !== 'read-only')
-    throw new BenchgateError('invalid_arguments', `${name} is no query and cannot be read, so nothing was run.`);
+    throw new BenchgateError(
+      'invalid_arguments',
+      `${name} is no query and cannot be read, so nothing was run.`,
+    );
   return target;
 }

@@ -21,7 +21,13 @@ import { callingTool, jobTool, type Plan, type PlannedJob } from '../catalog/pla
 import { TargetResolver } from '../catalog/target-resolver.js';
 import type { Caller } from '../identity/caller.js';
 import { AccessPolicy } from '../policy/access-policy.js';
-import { commandInput, findCommand, instrumentIdSchema, noSuchCommand, parametersSchema } from './command-input.js';
+import {
+  commandInput,
+  findCommand,
+  instrumentIdSchema,
+  noSuchCommand,
+  parametersSchema,
+} from './command-input.js';
 
 /** Long enough for a refusal by the edge or the instrument to be the answer. */
 const STARTED_AFTER_MS = 300;
@@ -38,21 +44,38 @@ export class InstrumentJobPlanner {
         'Ramp a setting from its present value to a target. It answers with a sweep_id and goes on by itself: follow it with get_sweep_status. Other writes to the instrument wait for its end.',
       input: commandInput.extend({
         target_value: z.number(),
-        sweep_rate: z.number().positive().describe("Units a second, or the profile's unit if the instrument ramps by itself."),
-        timeout_ms: z.int().min(1).max(LIMITS.maxJobMs).optional().describe('It is stopped after this long. Default: 10 minutes at most.'),
+        sweep_rate: z
+          .number()
+          .positive()
+          .describe("Units a second, or the profile's unit if the instrument ramps by itself."),
+        timeout_ms: z
+          .int()
+          .min(1)
+          .max(LIMITS.maxJobMs)
+          .optional()
+          .describe('It is stopped after this long. Default: 10 minutes at most.'),
       }),
-      reach: (caller, device) => this.catalog.allowedTargets(caller, device).filter(({ tool }) => tool.sweep).toArray(),
+      reach: (caller, device) =>
+        this.catalog
+          .allowedTargets(caller, device)
+          .filter(({ tool }) => tool.sweep)
+          .toArray(),
       plan: (caller, { instrument_id, command_name, parameters, target_value, sweep_rate, timeout_ms }) => {
         const placed = this.resolver.deviceNamed(caller, instrument_id);
         const target = this.allowed(caller, placed, command_name);
         const { sweep, inputSchema, name } = target.tool;
         if (!sweep)
-          throw new BenchgateError('invalid_arguments', `${name} cannot be swept: that takes a number which can be read back, or a "sweep" in its profile.`);
+          throw new BenchgateError(
+            'invalid_arguments',
+            `${name} cannot be swept: that takes a number which can be read back, or a "sweep" in its profile.`,
+          );
         const args = validArguments(target, { ...parameters, [sweep.argument]: target_value });
         const property = propertiesOf(inputSchema)[sweep.argument];
         const { minimum, maximum, 'x-unit': unit } = isJsonObject(property) ? property : {};
         const farthest = Math.max(target_value - Number(minimum), Number(maximum) - target_value);
-        const longestMs = sweep.ramp ? NaN : Math.ceil((2000 * farthest) / sweep_rate) + LIMITS.defaultToolTimeoutMs;
+        const longestMs = sweep.ramp
+          ? NaN
+          : Math.ceil((2000 * farthest) / sweep_rate) + LIMITS.defaultToolTimeoutMs;
         const timeoutMs = timeout_ms ?? Math.min(longestMs || Infinity, USUAL_SWEEP_MS);
         const onlyLowers = target_value === 0 && /^[mu]?[VA]$/.test(String(unit));
         const steps = [
@@ -60,7 +83,12 @@ export class InstrumentJobPlanner {
           ...(sweep.read ? [this.allowed(caller, placed, sweep.read)] : []),
         ];
         const run: SweepRun = { ...runOf(caller, target, args, timeoutMs), sweepRate: sweep_rate };
-        return planOf(START_SWEEP, [target, ...steps], { run, answerAfterMs: STARTED_AFTER_MS, idName: 'sweep_id' }, { sweep_rate });
+        return planOf(
+          START_SWEEP,
+          [target, ...steps],
+          { run, answerAfterMs: STARTED_AFTER_MS, idName: 'sweep_id' },
+          { sweep_rate },
+        );
       },
     }),
     callingTool({
@@ -69,7 +97,12 @@ export class InstrumentJobPlanner {
         'Take a reading again and again. Each sample is a progress notification, and a row of an artifact that read_artifact can plot, also while it runs.',
       input: commandInput.extend({
         interval_ms: z.int().min(10).max(LIMITS.maxJobMs).default(500),
-        duration_ms: z.int().min(0).max(LIMITS.maxJobMs).default(30_000).describe('0 runs until stop_stream, for an hour at most, and answers at once.'),
+        duration_ms: z
+          .int()
+          .min(0)
+          .max(LIMITS.maxJobMs)
+          .default(30_000)
+          .describe('0 runs until stop_stream, for an hour at most, and answers at once.'),
         background: z.boolean().optional().describe('Answer at once with the stream_id.'),
       }),
       reach: (caller, device) => this.catalog.allowedTargets(caller, device).filter(isStreamable).toArray(),
@@ -78,7 +111,10 @@ export class InstrumentJobPlanner {
         const getter = findCommand(placed, getterOf(command_name));
         const target = this.allowed(caller, placed, getter?.tool.name ?? command_name);
         if (!isStreamable(target))
-          throw new BenchgateError('invalid_arguments', `${target.tool.name} is not a reading that its profile calls "streamable".`);
+          throw new BenchgateError(
+            'invalid_arguments',
+            `${target.tool.name} is not a reading that its profile calls "streamable".`,
+          );
         const durationMs = duration_ms || ENDLESS_STREAM_MS;
         const run: StreamRun = {
           ...runOf(caller, target, validArguments(target, parameters), durationMs + target.tool.timeoutMs),
@@ -86,17 +122,32 @@ export class InstrumentJobPlanner {
           durationMs,
         };
         const answerAfterMs = background || duration_ms === 0 ? STARTED_AFTER_MS : undefined;
-        return planOf(START_STREAM, [target], { run, answerAfterMs, idName: 'stream_id' }, { interval_ms, duration_ms });
+        return planOf(
+          START_STREAM,
+          [target],
+          { run, answerAfterMs, idName: 'stream_id' },
+          { interval_ms, duration_ms },
+        );
       },
     }),
     callingTool({
       name: EXECUTE_SEQUENCE,
-      description: "Run a sequence from an instrument's profile. If a step fails, the instrument is put in its safe state.",
-      input: z.strictObject({ instrument_id: instrumentIdSchema, sequence_name: z.string().max(200), parameters: parametersSchema }),
-      reach: (caller, device) => this.catalog.allowedTargets(caller, device).filter(({ tool }) => tool.sequence).toArray(),
+      description:
+        "Run a sequence from an instrument's profile. If a step fails, the instrument is put in its safe state.",
+      input: z.strictObject({
+        instrument_id: instrumentIdSchema,
+        sequence_name: z.string().max(200),
+        parameters: parametersSchema,
+      }),
+      reach: (caller, device) =>
+        this.catalog
+          .allowedTargets(caller, device)
+          .filter(({ tool }) => tool.sequence)
+          .toArray(),
       plan: (caller, { instrument_id, sequence_name, parameters }) => {
         const placed = this.resolver.deviceNamed(caller, instrument_id);
-        const target = findCommand(placed, toolOfSequence(sequence_name)) ?? findCommand(placed, sequence_name);
+        const target =
+          findCommand(placed, toolOfSequence(sequence_name)) ?? findCommand(placed, sequence_name);
         if (!target?.tool.sequence) throw noSuchCommand(placed, toolOfSequence(sequence_name));
         return this.planSequence(caller, target, typedArguments(target.tool.inputSchema, parameters));
       },
@@ -119,8 +170,12 @@ export class InstrumentJobPlanner {
       .devicesOn(bench)
       .flatMap(({ targets }) => [...targets.values()])
       .filter((step) => step.device === device && called.has(step.tool.name));
-    const granted = [target, ...steps].map((step) => (tool.dangerousAtTimes ? this.catalog.atItsRiskiest(caller, step) : step));
-    return planOf(EXECUTE_SEQUENCE, [target, ...granted], { run: runOf(caller, target, args, tool.timeoutMs) });
+    const granted = [target, ...steps].map((step) =>
+      tool.dangerousAtTimes ? this.catalog.atItsRiskiest(caller, step) : step,
+    );
+    return planOf(EXECUTE_SEQUENCE, [target, ...granted], {
+      run: runOf(caller, target, args, tool.timeoutMs),
+    });
   }
 
   private allowed(caller: Caller, placed: PlacedDevice, name: string): Target {
@@ -141,16 +196,39 @@ function validArguments({ tool: { inputSchema } }: Target, given: JsonObject): J
   return args;
 }
 
-function runOf({ credential }: Caller, { device, tool }: Target, args: JsonObject, timeoutMs: number): InstrumentRun {
-  return { device: device.name, serial: device.serial, tool: tool.name, args, timeoutMs, rate: credential.rate ?? undefined };
+function runOf(
+  { credential }: Caller,
+  { device, tool }: Target,
+  args: JsonObject,
+  timeoutMs: number,
+): InstrumentRun {
+  return {
+    device: device.name,
+    serial: device.serial,
+    tool: tool.name,
+    args,
+    timeoutMs,
+    rate: credential.rate ?? undefined,
+  };
 }
 
-function planOf(name: string, steps: [Target, ...Target[]], job: PlannedJob & { run: InstrumentRun }, more: JsonObject = {}): Plan {
+function planOf(
+  name: string,
+  steps: [Target, ...Target[]],
+  job: PlannedJob & { run: InstrumentRun },
+  more: JsonObject = {},
+): Plan {
   const [{ bench }] = steps;
   const { device, tool, args, timeoutMs } = job.run;
   return {
     target: { name, bench, tool: jobTool(name, highestRisk(steps), timeoutMs), steps: [...new Set(steps)] },
-    shown: { instrument_id: `${bench.name}/${device}`, command_name: tool, parameters: args, ...more, timeout_ms: timeoutMs },
+    shown: {
+      instrument_id: `${bench.name}/${device}`,
+      command_name: tool,
+      parameters: args,
+      ...more,
+      timeout_ms: timeoutMs,
+    },
     job,
   };
 }

@@ -59,8 +59,7 @@ export class StrayCalls {
         const caller = token === null ? undefined : this.credentials.callerWithToken(token);
         const placed = this.catalog.devicesOn(bench).find((candidate) => candidate.device.name === device);
         const target =
-          device === null ? this.jobOn(bench, tool, link.strays.get(id)?.scope)
-            : placed?.targets.get(tool);
+          device === null ? this.jobOn(bench, tool, link.strays.get(id)?.scope) : placed?.targets.get(tool);
         if (!caller || !target) continue;
         const cancellation = new Cancellation();
         cancellation.onRequest = () => link.nextFrame().cancels.push(id);
@@ -81,7 +80,9 @@ export class StrayCalls {
       .devicesOn(bench)
       .flatMap(({ targets }) => [...targets.values()])
       .filter(({ device, tool }) => granted.has(toolScope(device.name, tool.name)))
-      .map((step) => (granted.has(dangerScope(step.device.name, step.tool.name)) && step.asDangerous) || step);
+      .map(
+        (step) => (granted.has(dangerScope(step.device.name, step.tool.name)) && step.asDangerous) || step,
+      );
     return { name, bench, tool: jobTool(name, 'read-only', LIMITS.maxJobMs), steps };
   }
 }

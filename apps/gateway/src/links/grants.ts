@@ -59,7 +59,9 @@ export class Grants {
     const claims: GrantClaims = {
       sub: user.name,
       edge_id: bench.id,
-      tools_allow: device ? scopesOf({ device, tool }) : [...new Set([tool.name, ...steps.flatMap(scopesOf)])],
+      tools_allow: device
+        ? scopesOf({ device, tool })
+        : [...new Set([tool.name, ...steps.flatMap(scopesOf)])],
       write_allow: tool.risk !== 'read-only',
       danger_allow: tool.risk === 'dangerous',
       generation: fence.generation,

@@ -7,7 +7,7 @@ import type { User } from '../storage/generated/client.js';
 import { decide, scriptRefusal, type Decision, type PolicyTarget } from './decide.js';
 import { Policies } from './policies.js';
 
-type Called = { name: string } & (PolicyTarget | { steps: PolicyTarget[] });
+type Called = PolicyTarget | { name: string; steps: PolicyTarget[] };
 
 /** Where a call is authorised. Each decision is made once, so a call costs the same with any number of policies. */
 @Injectable()
@@ -40,9 +40,13 @@ export class AccessPolicy {
     return scriptRefusal(this.policies.concerning(user), place);
   }
 
-  assertAllowed(caller: Caller, target: Called & { bench: { name: string } }): void {
+  assertAllowed(caller: Caller, target: Called & { name: string; bench: { name: string } }): void {
     const reason = this.refusal(caller, target);
-    if (reason) throw new BenchgateError('forbidden', `You may not call ${target.name} on ${target.bench.name}: ${reason}.`);
+    if (reason)
+      throw new BenchgateError(
+        'forbidden',
+        `You may not call ${target.name} on ${target.bench.name}: ${reason}.`,
+      );
   }
 
   /** Why the caller may not make a call; of a job, why they may not make one of those that it was given. */
@@ -51,7 +55,9 @@ export class AccessPolicy {
       const { allowed, reason } = this.decide(caller, target);
       return allowed ? undefined : reason;
     }
-    const oneOfEach = new Map(target.name === RUN_JAVASCRIPT ? target.steps.map((step) => [step.device, step]) : []).values();
+    const oneOfEach = new Map(
+      target.name === RUN_JAVASCRIPT ? target.steps.map((step) => [step.device, step]) : [],
+    ).values();
     return (
       oneOfEach.map((step) => this.scriptRefusal(caller, step)).find(Boolean) ??
       target.steps

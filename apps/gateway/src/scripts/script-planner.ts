@@ -34,7 +34,11 @@ export class ScriptPlanner {
     private readonly artifacts: ArtifactAccess,
   ) {}
 
-  private async plan(caller: Caller, input: z.output<typeof runInputSchema>, isChosen: IsChosen): Promise<Plan> {
+  private async plan(
+    caller: Caller,
+    input: z.output<typeof runInputSchema>,
+    isChosen: IsChosen,
+  ): Promise<Plan> {
     const { timeout_ms: timeoutMs, read_only: readOnly } = input;
     const saved = input.script === undefined ? undefined : await this.saved.find(input.script);
     const code = saved?.code ?? String(input.code);
@@ -45,14 +49,21 @@ export class ScriptPlanner {
       ({ tool }) => !readOnly || tool.risk === 'read-only',
     );
     assertScriptSyntax(code);
-    const { steps, dangerous } = withDanger(caller, allowed, words, (step) => this.catalog.atItsRiskiest(caller, step));
+    const { steps, dangerous } = withDanger(caller, allowed, words, (step) =>
+      this.catalog.atItsRiskiest(caller, step),
+    );
     const writes = steps.some(({ tool }) => tool.risk !== 'read-only');
     const risk = dangerous.length > 0 ? 'dangerous' : writes ? 'write' : 'read-only';
     const artifacts = await this.artifactsIn(caller, words);
     const rate = caller.credential.rate ?? undefined;
     const run: ScriptRun = { code, args, timeoutMs, artifacts, rate, tools: scriptTools(devices, steps) };
     return {
-      target: { name: RUN_JAVASCRIPT, bench: devices[0].bench, tool: jobTool(RUN_JAVASCRIPT, risk, timeoutMs), steps },
+      target: {
+        name: RUN_JAVASCRIPT,
+        bench: devices[0].bench,
+        tool: jobTool(RUN_JAVASCRIPT, risk, timeoutMs),
+        steps,
+      },
       job: { run, artifacts, answerAfterMs: input.background ? 0 : undefined },
       // It has the source, even of a saved script.
       shown: {
@@ -100,10 +111,14 @@ function withDanger(
   words: string,
   atItsRiskiest: (step: Target) => Target,
 ): { steps: Target[]; dangerous: Target[] } {
-  const isNamed = (name: string): boolean => new RegExp(`(?<![\\w$])${RegExp.escape(name)}(?![\\w$])`).test(words);
-  const isMeant = ({ name, tool }: Target): boolean => credential.danger === 'allow' || isNamed(name) || isNamed(tool.name);
+  const isNamed = (name: string): boolean =>
+    new RegExp(`(?<![\\w$])${RegExp.escape(name)}(?![\\w$])`).test(words);
+  const isMeant = ({ name, tool }: Target): boolean =>
+    credential.danger === 'allow' || isNamed(name) || isNamed(tool.name);
   const all = allowed.map((step) => (step.asDangerous && isMeant(step) ? atItsRiskiest(step) : step));
   const dangerous = new Set(all.filter((step) => step.tool.risk === 'dangerous' && isMeant(step)));
-  const steps = all.filter((step) => dangerous.size === 0 || step.tool.risk !== 'dangerous' || dangerous.has(step));
+  const steps = all.filter(
+    (step) => dangerous.size === 0 || step.tool.risk !== 'dangerous' || dangerous.has(step),
+  );
   return { steps, dangerous: [...dangerous] };
 }
