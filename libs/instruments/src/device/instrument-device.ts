@@ -60,7 +60,7 @@ export class InstrumentDevice implements Device {
     this.describe('starting');
     const [mistake] = this.choice.known ? this.actions.limits.mistakes : [];
     if (mistake)
-      throw new BenchgateError('invalid_config', `The "limits" of ${config.name}: ${mistake.text}.`);
+      throw new BenchgateError('invalid_config', `The "limits" of ${config.name}: ${mistake}.`);
     // Nobody can be using tools that it does not have, so these need not wait for the hold to end.
     library.on('change', () => {
       if (this.choice.known || !this.needsRestoring) return;
@@ -249,7 +249,7 @@ export class InstrumentDevice implements Device {
     const fields = identityFields(identity);
     const notes = [
       trouble ?? choice.refusal,
-      ...limits.mistakes.map(({ text }) => `Writes are refused, because of its "limits": ${text}.`),
+      ...limits.mistakes.map((text) => `Writes are refused, because of its "limits": ${text}.`),
       choice.remark,
       ...(state === 'ready' ? this.remarks : []),
       ...remarks,

@@ -33,7 +33,7 @@ export class BenchLimits {
   readonly bounds: Bound[] = [];
   readonly inWords: string[] = [];
   /** Limits that fit nothing in the profile, and so would protect nothing. */
-  readonly mistakes: { path: string[]; text: string }[] = [];
+  readonly mistakes: string[] = [];
   /** The commands that bench.yaml has an entry for. */
   private readonly considered = new Set<string>();
 
@@ -44,12 +44,12 @@ export class BenchLimits {
       const name = respell(given.trim()).replace(`${profile.key}_`, '');
       let command = commands.get(name);
       if (!command) {
-        this.mistakes.push({ path: [given], text: `profile ${profile.key} has no command "${given}"` });
+        this.mistakes.push(`profile ${profile.key} has no command "${given}"`);
         continue;
       }
       this.considered.add(name);
       for (const [parameter, range] of Object.entries(ranges))
-        command = this.narrow(command, respell(parameter.trim()), range, [given, parameter]);
+        command = this.narrow(command, respell(parameter.trim()), range);
       commands.set(name, command);
     }
     this.profile = { ...profile, commands: [...commands.values()] };
@@ -100,11 +100,11 @@ export class BenchLimits {
     )?.text;
   }
 
-  private narrow(command: Command, name: string, range: Limits[string][string], path: string[]): Command {
+  private narrow(command: Command, name: string, range: Limits[string][string]): Command {
     const { params, sweep } = command;
     const swept = sweep && { value: sweep.value, sweep_rate: sweep.rate }[name];
     const parameter = params.get(name) ?? swept;
-    const refuse = (text: string): Command => (this.mistakes.push({ path, text }), command);
+    const refuse = (text: string): Command => (this.mistakes.push(text), command);
     if (!parameter || !/int|float/.test(parameter.type) || parameter.choices)
       return refuse(`${command.name} has no parameter "${name}" that takes any number`);
     const narrowed = within(parameter, range);
@@ -141,7 +141,7 @@ export class BenchLimits {
       if (!('values' in setting) || !twin || !('values' in twin)) return;
       const value = setting.values.find((each, place) => Math.abs(each - Number(twin.values[place])) > 0);
       if (value === undefined) return;
-      const scaled = (limit: number): number => limit * Number((value / PROBES[0]).toPrecision(12));
+      const scaled = (limit: number): number => value === PROBES[0] ? limit : Number(((limit * value) / PROBES[0]).toPrecision(12));
       const { min = -Infinity, max = Infinity } = range;
       const { quantity, channel } = setting;
       this.bounds.push({ quantity, channel, min: scaled(min), max: scaled(max), command: phrase.name, text });

@@ -41,7 +41,7 @@ const READ_OUT = /^((WAV|WFM|WFMO|FORM|HEAD)(:.*)?|DATA?:(SOUR?|ENC|WID|WIDT|STA
 const LOAD_SWITCH = /^(INP|LOAD)(:STAT|:SHOR(:STAT)?)?$/;
 const SWITCH = /^(OUTP|OUT|OP|OPAL|RF)(:(STAT|ALL|GEN|MAST))*$/;
 const COUPLING = /^(OUTP|INST):(PAIR|TRAC|SER|PAR|LOAD|IMP|COUP|COM)/;
-const MULTIPLIERS: Record<string, number> = { '': 1, M: 1e-3, U: 1e-6, N: 1e-9, K: 1e3, G: 1e9 };
+const MULTIPLIERS: Record<string, number> = { M: 1e-3, U: 1e-6, N: 1e-9, K: 1e3, G: 1e9 };
 
 export const isSourceMeter = (instrumentClass: string): boolean => /smu|source_?me/.test(instrumentClass);
 export const isLoad = (instrumentClass: string): boolean => instrumentClass.includes('load');
@@ -144,7 +144,9 @@ export function numberOnWire(text: string): number {
   const [, digits = '', multiplier = '', unit] =
     /^([-+.\de]+?)\s*(?:([MUNKG]?)(V|VPP|A|W|HZ|OHM|DBM))?$/i.exec(text.trim()) ?? [];
   const isMega = /^M(HZ|OHM)$/i.test(multiplier + String(unit));
-  return (scpiNumber(digits) ?? NaN) * (isMega ? 1e6 : (MULTIPLIERS[multiplier.toUpperCase()] ?? NaN));
+  const number = scpiNumber(digits) ?? NaN;
+  if (!multiplier) return number;
+  return Number((number * (isMega ? 1e6 : (MULTIPLIERS[multiplier.toUpperCase()] ?? NaN))).toPrecision(15));
 }
 
 /** By SCPI's rule, and without its number. */

@@ -39,7 +39,7 @@ export class OutputGuard {
     if (mistake)
       throw new BenchgateError(
         'device_unavailable',
-        `Nothing was sent, because the "limits" in bench.yaml cannot be kept: ${mistake.text}.`,
+        `Nothing was sent, because the "limits" in bench.yaml cannot be kept: ${mistake}.`,
       );
     this.limits.assertKept(effects, command);
     for (const effect of mayBeDangerous ? [] : effects) {
