@@ -5,6 +5,7 @@ import { artifacts } from './artifacts.ts';
 import { calls, relay } from './calls.ts';
 import { dashboard } from './dashboard.ts';
 import { history } from './history.ts';
+import { instruments } from './instruments.ts';
 import { policies } from './policies.ts';
 import { reservations } from './reservations.ts';
 import { scripts } from './scripts.ts';
@@ -18,6 +19,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   artifacts,
   apps,
   scripts,
+  instruments,
   dashboard,
 };
 

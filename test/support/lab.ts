@@ -205,7 +205,7 @@ export class TestBench {
   }
 
   configure(devices: object[], extra: object = {}): void {
-    const logged = devices.map((device) => ({ simulationLog: 'board.log', ...device }));
+    const logged = devices.map((device) => ('app' in device ? { simulationLog: 'board.log', ...device } : device));
     writeFileSync(join(this.folder, 'bench.yaml'), stringify({ name: this.name, devices: logged, ...extra }));
   }
 
