@@ -1,6 +1,8 @@
 import type { Bus } from '../bus.js';
+import { openHislip } from './hislip/hislip-transport.js';
 import { lanAddressText, parseLanAddress, type LanAddress } from './lan-address.js';
 import { openSocket } from './socket-transport.js';
+import { openVxi11 } from './vxi11/vxi11-transport.js';
 
 export const lanBus: Bus<LanAddress> = {
   prefix: 'TCPIP',
@@ -12,7 +14,13 @@ export const lanBus: Bus<LanAddress> = {
   },
   text: lanAddressText,
   open(address, options) {
-    if (address.protocol !== 'socket') throw new Error(`${address.protocol} is not supported yet.`);
-    return openSocket(address, options);
+    switch (address.protocol) {
+      case 'socket':
+        return openSocket(address, options);
+      case 'vxi11':
+        return openVxi11(address, options);
+      case 'hislip':
+        return openHislip(address, options);
+    }
   },
 };

@@ -48,3 +48,7 @@ export class ByteQueue {
     return Buffer.concat(this.take(count));
   }
 }
+
+export function lengthOf(chunks: Buffer[]): number {
+  return chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+}
