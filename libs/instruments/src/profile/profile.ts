@@ -16,6 +16,8 @@ export interface Profile {
   sequences: ProfileSequence[];
   /** What was left out, each as `file:line: cause`. */
   remarks: string[];
+  /** Whether any remark is of a mistake in the file, and not of something that is not supported. */
+  hasMistakes: boolean;
 }
 
 export interface Settings {
@@ -60,7 +62,7 @@ export interface Parameter {
   max?: number;
   /** Of the type that a caller gives. */
   default?: string | number | boolean;
-  /** What a caller gives, as text, and what goes on the wire for it. An enum always has them. */
+  /** What a caller gives, as text, and what goes on the wire for it. An enum always has them, and a string never. */
   choices?: ReadonlyMap<string, string>;
 }
 

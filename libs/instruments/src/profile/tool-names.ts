@@ -1,0 +1,24 @@
+import { Flaw } from './flaw.js';
+import type { Command, ProfileSequence } from './profile.js';
+
+/** The tool names that a profile's entries have taken. Of two that want the same, the first keeps it. */
+export class ToolNames {
+  private readonly owners = new Map([['send_scpi', 'the tool for raw SCPI']]);
+
+  claimForCommand({ name, isProperty, read }: Command, key: string): void {
+    this.claim(name, isProperty && read ? [name, `get_${name}`] : [name], `command ${key}`);
+  }
+
+  claimForSequence({ name }: ProfileSequence, key: string): void {
+    this.claim(name, [`sequence_${name}`], `sequence ${key}`);
+  }
+
+  private claim(name: string, tools: string[], owner: string): void {
+    if (name === '') throw new Flaw([], 'its name needs Latin letters or digits');
+    for (const tool of tools) {
+      const first = this.owners.get(tool);
+      if (first) throw new Flaw([], `the tool name ${tool} is taken by ${first}`);
+    }
+    for (const tool of tools) this.owners.set(tool, owner);
+  }
+}
