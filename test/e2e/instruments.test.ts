@@ -61,7 +61,9 @@ const magnet = {
     if (message === 'PAUSE') this.target = this.tenths;
     if (message === 'STATE?') this.tenths += Math.sign(this.target - this.tenths);
     const state = this.tenths === this.target ? 'HOLD' : 'RAMP';
-    const reply = { '*IDN?': 'ACME,MAGNET,M1,1', 'FIELD?': String(this.tenths / 10), 'STATE?': state }[message];
+    const reply = { '*IDN?': 'ACME,MAGNET,M1,1', 'FIELD?': String(this.tenths / 10), 'STATE?': state }[
+      message
+    ];
     return reply === undefined ? undefined : Buffer.from(reply);
   },
 };
@@ -96,9 +98,16 @@ beforeAll(async () => {
     { name: 'dmm', address: dmm.address },
     { name: 'scope', address: scope.address },
     { name: 'odd', address: odd.address },
-    { name: 'magnet', address: (await plugged(scratch, magnet)).address, limits: { field: { value: { max: 1.5 } } } },
+    {
+      name: 'magnet',
+      address: (await plugged(scratch, magnet)).address,
+      limits: { field: { value: { max: 1.5 } } },
+    },
   ];
-  [engineer] = await Promise.all([lab.person('ada'), lab.addBench('rf', devices, { profiles, notes: 'PSU feeds J1.' })]);
+  [engineer] = await Promise.all([
+    lab.person('ada'),
+    lab.addBench('rf', devices, { profiles, notes: 'PSU feeds J1.' }),
+  ]);
 });
 
 afterEach(async () => {
@@ -108,11 +117,20 @@ afterEach(async () => {
   for (const { received } of [psu.sim, twin.sim, smu.sim, magnet]) received.length = 0;
 });
 
-const execute = (instrument_id: string, command_name: string, parameters?: object, token?: string, more = {}) =>
-  lab.call('execute_command', { instrument_id, command_name, parameters, ...more }, token);
+const execute = (
+  instrument_id: string,
+  command_name: string,
+  parameters?: object,
+  token?: string,
+  more = {},
+) => lab.call('execute_command', { instrument_id, command_name, parameters, ...more }, token);
 const codeOf = async (answer: Promise<any>): Promise<string> => (await answer).error?.code ?? 'ok';
 const confirm = (refusal: any, body = {}) =>
-  lab.rest(`POST /confirmations/${/confirmations\/([\w-]+)/.exec(refusal.error.message)![1]}/accept`, body, engineer.session);
+  lab.rest(
+    `POST /confirmations/${/confirmations\/([\w-]+)/.exec(refusal.error.message)![1]}/accept`,
+    body,
+    engineer.session,
+  );
 
 it.each(CLIENTS)('$sdk sees a typed tool, whose range is kept off the wire', async ({ connect }) => {
   const client = await connect(lab);
@@ -127,7 +145,10 @@ it.each(CLIENTS)('$sdk sees a typed tool, whose range is kept off the wire', asy
   });
   expect(tools.map(({ name }) => name).filter((name) => name.includes('scpi'))).toEqual(['send_scpi']);
   const refused = await client.call('keithley_2400__source_voltage', { value: 30 });
-  expect([refused.isError, textOf(refused)]).toEqual([true, expect.stringMatching(/^invalid_arguments: "value" must be <= 21/)]);
+  expect([refused.isError, textOf(refused)]).toEqual([
+    true,
+    expect.stringMatching(/^invalid_arguments: "value" must be <= 21/),
+  ]);
   expect(smu.sim.received).toEqual([]);
 });
 
@@ -141,14 +162,21 @@ it('lets a read-only token look and measure, and change nothing', async () => {
     notes: 'PSU feeds J1.',
     devices: [{ serial: 'DMM', instrument: { class: 'dmm', profile: { origin: 'built-in' } } }],
   });
-  expect((await client.call(`${DMM}__measure_voltage_dc`)).structuredContent).toEqual({ value: expect.closeTo(0, 2), unit: 'V' });
+  expect((await client.call(`${DMM}__measure_voltage_dc`)).structuredContent).toEqual({
+    value: expect.closeTo(0, 2),
+    unit: 'V',
+  });
   const on = { instrument_id: 'twin', command_name: 'source_voltage' };
   for (const [tool, args] of Object.entries({
     [`${PSU}__output_off`]: { bench: 'rf/twin' },
     execute_command: { ...on, parameters: { value: '1' } },
     send_scpi: { instrument_id: 'twin', scpi_command: '*IDN?' },
     start_sweep: { ...on, target_value: 1, sweep_rate: 1 },
-    execute_sequence: { instrument_id: 'twin', sequence_name: 'power_up', parameters: { voltage: 1, current: 1 } },
+    execute_sequence: {
+      instrument_id: 'twin',
+      sequence_name: 'power_up',
+      parameters: { voltage: 1, current: 1 },
+    },
   }))
     expect([tool, await lab.codeOf(tool, args, token)]).toEqual([tool, 'forbidden']);
   expect(twin.sim.received).toEqual([]);
@@ -163,7 +191,12 @@ it('keeps identical instruments distinct, and what each was sent in the history 
   expect(read.result).toEqual({ value: 2.5, unit: 'V' });
   const entries = await lab.history();
   expect([callId, read.callId].map((id) => entries.find((entry) => entry.id === id))).toMatchObject([
-    { tool: `${PSU}__source_voltage`, serial: 'PSU-B', arguments: { value: 2.5 }, wire: expect.stringMatching(/> :VOLT 2.5$/) },
+    {
+      tool: `${PSU}__source_voltage`,
+      serial: 'PSU-B',
+      arguments: { value: 2.5 },
+      wire: expect.stringMatching(/> :VOLT 2.5$/),
+    },
     { tool: `${PSU}__get_source_voltage`, wire: expect.stringMatching(/^> :VOLT\?\n< \+2.50*E\+00$/) },
   ]);
 });
@@ -178,19 +211,31 @@ it('has no route round a limit', async () => {
     await onPsu('start_sweep', { command_name: 'source_voltage', target_value: 6, sweep_rate: 10 }),
     await onPsu('execute_sequence', { sequence_name: 'power_up', parameters: { voltage: 6, current: 1 } }),
     await codeOf(lab.script('await mcp.devices.psu.apply({ voltage: 6, current: 1 })')),
-  ]).toEqual(['invalid_arguments', 'invalid_arguments', 'forbidden', 'forbidden', 'invalid_arguments', 'invalid_arguments', 'script_error']);
+  ]).toEqual([
+    'invalid_arguments',
+    'invalid_arguments',
+    'forbidden',
+    'forbidden',
+    'invalid_arguments',
+    'invalid_arguments',
+    'script_error',
+  ]);
   expect(writesTo(psu.sim)).toEqual([]);
 });
 
 it('asks before an output goes on or a live one rises, never before off, and ends with outputs off', async () => {
-  const call = (command: string, parameters: object) => execute('smu', command, parameters, engineer.token, { is_query: false });
+  const call = (command: string, parameters: object) =>
+    execute('smu', command, parameters, engineer.token, { is_query: false });
   expect(await codeOf(call('source_voltage', { value: 5 }))).toBe('ok');
   expect(await codeOf(call('output', {}))).toBe('confirmation_required');
   await confirm(await call('output', { state: 'on' }));
   expect(await codeOf(call('output', { state: 'on' }))).toBe('ok');
   expect(await codeOf(call('source_voltage', { value: 4 }))).toBe('ok');
   const refusal = await call('source_voltage', { value: 6 });
-  expect(refusal.error).toMatchObject({ code: 'confirmation_required', message: expect.stringContaining('raises a live output') });
+  expect(refusal.error).toMatchObject({
+    code: 'confirmation_required',
+    message: expect.stringContaining('raises a live output'),
+  });
   await confirm(refusal);
   expect(await codeOf(call('source_voltage', { value: 6 }))).toBe('ok');
   expect(await lab.history(2)).toMatchObject([
@@ -199,7 +244,13 @@ it('asks before an output goes on or a live one rises, never before off, and end
   ]);
   await lab.release({}, engineer.token);
   await until('the safe state', () => !smu.sim.outputOn);
-  expect(writesTo(smu.sim)).toEqual([':SOUR:VOLT 5', ':OUTP ON', ':SOUR:VOLT 4', ':SOUR:VOLT 6', ':OUTP OFF']);
+  expect(writesTo(smu.sim)).toEqual([
+    ':SOUR:VOLT 5',
+    ':OUTP ON',
+    ':SOUR:VOLT 4',
+    ':SOUR:VOLT 6',
+    ':OUTP OFF',
+  ]);
 });
 
 it('gives a token that is denied danger no way to it, and lets it switch off', async () => {
@@ -208,12 +259,15 @@ it('gives a token that is denied danger no way to it, and lets it switch off', a
   expect(await codeOf(execute('smu', 'source_voltage', { value: 1 }, token))).toBe('forbidden');
   expect(await codeOf(execute('smu', 'output', { state: 'OFF' }, token))).toBe('ok');
   expect(await codeOf(execute('smu', 'output', { state: 'ON' }, token))).toBe('forbidden');
-  expect(await codeOf(lab.script('await mcp.devices.smu.output({ state: "ON" })', {}, token))).toBe('found_dangerous');
+  expect(await codeOf(lab.script('await mcp.devices.smu.output({ state: "ON" })', {}, token))).toBe(
+    'found_dangerous',
+  );
   expect(smu.sim.outputOn).toBe(false);
 });
 
 it('lists an instrument without a profile, which takes raw SCPI of one line', async () => {
-  const send = (scpi_command: string, token?: string) => lab.call('send_scpi', { instrument_id: 'odd', scpi_command }, token);
+  const send = (scpi_command: string, token?: string) =>
+    lab.call('send_scpi', { instrument_id: 'odd', scpi_command }, token);
   expect(await codeOf(send('*IDN?\n*RST'))).toBe('invalid_arguments');
   expect(await codeOf(execute('odd', 'send_scpi', { scpi_command: '*RST' }))).toBe('invalid_arguments');
   expect(Number((await send('MEAS:VOLT:DC? 10')).result.response)).toBeCloseTo(0, 2);
@@ -223,40 +277,63 @@ it('lists an instrument without a profile, which takes raw SCPI of one line', as
 });
 
 it("runs a profile's sequence step by step, and switches off when a step fails", async () => {
-  const run = (volts: string) => lab.call('execute_sequence', { instrument_id: 'smu', sequence_name: 'pulse', parameters: { volts } });
+  const run = (volts: string) =>
+    lab.call('execute_sequence', { instrument_id: 'smu', sequence_name: 'pulse', parameters: { volts } });
   expect(await codeOf(run('22'))).toBe('invalid_arguments');
   expect(Number((await run('2')).result.result.value)).toBe(2);
   expect(writesTo(smu.sim)).toEqual([':SOUR:VOLT 2', ':OUTP ON', ':OUTP OFF']);
   smu.sim.inject({ kind: 'error', matching: 'OUTP OFF' });
-  expect((await run('2')).error).toMatchObject({ code: 'interrupted', message: expect.stringContaining('To leave smu safe') });
+  expect((await run('2')).error).toMatchObject({
+    code: 'interrupted',
+    message: expect.stringContaining('To leave smu safe'),
+  });
   expect(smu.sim.outputOn).toBe(false);
 });
 
 describe('a sweep', () => {
-  const start = (instrument_id: string, command_name: string, target_value: number, sweep_rate: number, more = {}) =>
-    lab.call('start_sweep', { instrument_id, command_name, target_value, sweep_rate, ...more });
+  const start = (
+    instrument_id: string,
+    command_name: string,
+    target_value: number,
+    sweep_rate: number,
+    more = {},
+  ) => lab.call('start_sweep', { instrument_id, command_name, target_value, sweep_rate, ...more });
   const status = async (sweep_id: string) => (await lab.call('get_sweep_status', { sweep_id })).result;
 
   it('moves in small steps, locks its instrument, and holds or switches off when stopped', async () => {
     await execute('psu', 'output_on');
     const { sweep_id } = (await start('psu', 'source_voltage', 5, 1)).result;
     expect(await codeOf(execute('psu', 'source_voltage', { value: 1 }))).toBe('device_busy');
-    expect(await status(sweep_id)).toMatchObject({ status: 'running', current_value: expect.toSatisfy((volts) => volts > 0) });
+    expect(await status(sweep_id)).toMatchObject({
+      status: 'running',
+      current_value: expect.toSatisfy((volts) => volts > 0),
+    });
     const held = (await lab.call('stop_sweep', { sweep_id, hold: true })).result;
-    expect([held.status, held.current_value, psu.sim.outputOn]).toEqual(['aborted', psu.sim.settings.voltage, true]);
+    expect([held.status, held.current_value, psu.sim.outputOn]).toEqual([
+      'aborted',
+      psu.sim.settings.voltage,
+      true,
+    ]);
     expect(writesTo(psu.sim).slice(1, 4)).toEqual([':VOLT 0.05', ':VOLT 0.1', ':VOLT 0.15']);
     await lab.call('stop_sweep', { sweep_id: (await start('psu', 'source_voltage', 5, 1)).result.sweep_id });
     expect(psu.sim.outputOn).toBe(false);
-    expect((await start('psu', 'source_voltage', 5, 0.001)).error.message).toContain('"timeout_ms" must be more');
+    expect((await start('psu', 'source_voltage', 5, 0.001)).error.message).toContain(
+      '"timeout_ms" must be more',
+    );
   });
 
   it('by the instrument itself is checked, watched, and stopped at its deadline', async () => {
     expect((await execute('magnet', 'field', { value: 1 })).error.message).toContain('Use start_sweep');
-    expect([await codeOf(start('magnet', 'field', 2, 1)), await codeOf(start('magnet', 'field', 1, 5))]).toEqual(['invalid_arguments', 'invalid_arguments']);
+    expect([
+      await codeOf(start('magnet', 'field', 2, 1)),
+      await codeOf(start('magnet', 'field', 1, 5)),
+    ]).toEqual(['invalid_arguments', 'invalid_arguments']);
     const { sweep_id } = (await start('magnet', 'field', 0.2, 0.5)).result;
     await expect.poll(() => status(sweep_id)).toMatchObject({ status: 'completed', current_value: 0.2 });
     const late = (await start('magnet', 'field', -2, 0.5, { timeout_ms: 700 })).result;
-    await expect.poll(() => status(late.sweep_id)).toMatchObject({ status: 'error', error: expect.stringMatching(/^timeout/) });
+    await expect
+      .poll(() => status(late.sweep_id))
+      .toMatchObject({ status: 'error', error: expect.stringMatching(/^timeout/) });
     expect(writesTo(magnet)).toEqual(['RAMP 0.2,0.5', 'RAMP -2,0.5', 'PAUSE']);
   });
 });
@@ -267,18 +344,31 @@ it('streams readings with the id in each, never a zero for a bad one, and keeps 
   const what = { instrument_id: 'dmm', command_name: 'measure_voltage_dc', interval_ms: 20 };
   dmm.sim.inject({ kind: 'garble', matching: 'MEAS' });
   const onprogress = ({ message }) => samples.push(JSON.parse(message));
-  const ended = (await client.call('start_stream', { ...what, duration_ms: 200 }, { onprogress })).structuredContent;
-  expect(samples[0]).toMatchObject({ stream_id: ended.stream_id, value: null, error: expect.stringMatching(/^device_error/) });
+  const ended = (await client.call('start_stream', { ...what, duration_ms: 200 }, { onprogress }))
+    .structuredContent;
+  expect(samples[0]).toMatchObject({
+    stream_id: ended.stream_id,
+    value: null,
+    error: expect.stringMatching(/^device_error/),
+  });
   expect(ended).toMatchObject({ status: 'completed', count: samples.length });
   const { stream_id } = (await lab.call('start_stream', { ...what, duration_ms: 0 })).result;
   const stopped = (await lab.call('stop_stream', { stream_id })).result;
   expect(stopped).toMatchObject({ status: 'stopped', last: { unit: 'V' } });
-  await expect.poll(async () => (await (await lab.download(stopped.artifact_id)).text()).trim().split('\n').length).toBe(stopped.count);
+  await expect
+    .poll(async () => (await (await lab.download(stopped.artifact_id)).text()).trim().split('\n').length)
+    .toBe(stopped.count);
 });
 
-it("stores a waveform in volts, of the board that the supply feeds", async () => {
-  await lab.call('execute_sequence', { instrument_id: 'psu', sequence_name: 'power_up', parameters: { voltage: 5, current: 0.5 } });
-  await expect.poll(async () => (await execute('dmm', 'measure_voltage_dc')).result.value).toBeCloseTo(3.3, 1);
+it('stores a waveform in volts, of the board that the supply feeds', async () => {
+  await lab.call('execute_sequence', {
+    instrument_id: 'psu',
+    sequence_name: 'power_up',
+    parameters: { voltage: 5, current: 0.5 },
+  });
+  await expect
+    .poll(async () => (await execute('dmm', 'measure_voltage_dc')).result.value)
+    .toBeCloseTo(3.3, 1);
   const { result } = await execute('scope', 'waveform');
   expect(result).toMatchObject({ unit: 'V', x_unit: 's', points: result.bytes / 4 });
   const samples = new Float32Array(await (await lab.download(result.artifact_id)).arrayBuffer());
@@ -288,7 +378,10 @@ it("stores a waveform in volts, of the board that the supply feeds", async () =>
 it('lists whole kinds up to the budget, and follows an instrument that goes and comes', async () => {
   const kindsFor = async (token?: string) => {
     const { tools } = await lab.rest('GET /tools', undefined, token);
-    return { total: tools.length, kinds: [...new Set(tools.flatMap(({ name }) => /^(\w+?)__/.exec(name)?.[1] ?? []))] };
+    return {
+      total: tools.length,
+      kinds: [...new Set(tools.flatMap(({ name }) => /^(\w+?)__/.exec(name)?.[1] ?? []))],
+    };
   };
   const { total, kinds } = await kindsFor();
   const token = await lab.service('small', { toolBudget: total - 1 });

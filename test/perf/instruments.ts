@@ -29,7 +29,8 @@ export async function instruments(scratch: Scratch): Promise<void> {
   await waveforms(lab);
 
   const times: Record<string, number[]> = { 'gone, to tools unlisted': [], 'back, to tools listed': [] };
-  const isListed = async () => (await lab.rest('GET /tools')).tools.some(({ name }) => name.includes('e36103b'));
+  const isListed = async () =>
+    (await lab.rest('GET /tools')).tools.some(({ name }) => name.includes('e36103b'));
   const pick = seededPicker(9);
   for (let turn = 0; turn < 20; turn++) {
     await sleep(pick(700));
@@ -38,7 +39,13 @@ export async function instruments(scratch: Scratch): Promise<void> {
     await until('the list', async () => (await isListed()) === (turn % 2 === 1));
     Object.values(times)[turn % 2].push(Math.round(performance.now() - start));
   }
-  console.table(Object.entries(times).map(([name, all]) => ({ name, 'p50 ms': percentile(all, 50), 'most ms': Math.max(...all) })));
+  console.table(
+    Object.entries(times).map(([name, all]) => ({
+      name,
+      'p50 ms': percentile(all, 50),
+      'most ms': Math.max(...all),
+    })),
+  );
 }
 
 async function simulatorProcess(scratch: Scratch, key: string): Promise<string> {
@@ -49,11 +56,16 @@ async function simulatorProcess(scratch: Scratch, key: string): Promise<string> 
 
 async function queries(lab: Lab, address: string): Promise<void> {
   const socket = connect({ port: Number(address.split('::')[2]), host: '127.0.0.1', noDelay: true });
-  const client = await LoadClient.connect({ url: lab.mcpUrl, token: lab.tokens.admin }, '2025-11-25');
+  const client = new LoadClient({ url: lab.url, token: lab.tokens.admin }, '2025-11-25');
+  await client.open({ tool: '', args: {} });
   const ways = {
     'bare socket': () => (socket.write(':MEAS:VOLT:DC?\n'), once(socket, 'data')),
     'MCP, typed tool': () => client.call({ tool: `${DMM}__measure_voltage_dc`, args: {} }),
-    'MCP, execute_command': () => client.call({ tool: 'execute_command', args: { instrument_id: 'dmm', command_name: 'measure_voltage_dc' } }),
+    'MCP, execute_command': () =>
+      client.call({
+        tool: 'execute_command',
+        args: { instrument_id: 'dmm', command_name: 'measure_voltage_dc' },
+      }),
   };
   const times = Object.keys(ways).map((): number[] => []);
   for (let turn = -QUERIES; turn < QUERIES; turn++)
@@ -63,6 +75,7 @@ async function queries(lab: Lab, address: string): Promise<void> {
       if (turn >= 0) times[index].push(performance.now() - start);
     }
   socket.destroy();
+  await client.close();
   const bare = percentile(times[0], 50);
   console.table(
     Object.keys(ways).map((name, index) => ({
@@ -89,7 +102,11 @@ async function waveforms(lab: Lab): Promise<void> {
       if (bytes !== result.bytes) throw new Error('The download is short.');
       downloaded.push(performance.now() - start);
     }
-    rows.push({ points, 'to the answer, ms': Math.round(percentile(answered, 50)), 'to the last byte downloaded, ms': Math.round(percentile(downloaded, 50)) });
+    rows.push({
+      points,
+      'to the answer, ms': Math.round(percentile(answered, 50)),
+      'to the last byte downloaded, ms': Math.round(percentile(downloaded, 50)),
+    });
   }
   console.table(rows);
 }

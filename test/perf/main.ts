@@ -7,6 +7,7 @@ import { dashboard } from './dashboard.ts';
 import { history } from './history.ts';
 import { instruments } from './instruments.ts';
 import { policies } from './policies.ts';
+import { profiles } from './profiles.ts';
 import { reservations } from './reservations.ts';
 import { scripts } from './scripts.ts';
 
@@ -20,6 +21,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   apps,
   scripts,
   instruments,
+  profiles,
   dashboard,
 };
 

@@ -4,7 +4,11 @@ import { simulateInstrument } from '#instruments/simulator/simulated-instruments
 import type { Scratch } from './scratch.ts';
 
 /** An instrument on a loopback port, which a test can take away and bring back. */
-export async function plugged<Sim extends Responder>(scratch: Scratch, sim: Sim, protocol: Protocol = 'socket') {
+export async function plugged<Sim extends Responder>(
+  scratch: Scratch,
+  sim: Sim,
+  protocol: Protocol = 'socket',
+) {
   let served = await serve(sim, protocol, {});
   const { address, port } = served;
   scratch.defer(() => served.close());

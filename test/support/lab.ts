@@ -205,7 +205,9 @@ export class TestBench {
   }
 
   configure(devices: object[], extra: object = {}): void {
-    const logged = devices.map((device) => ('app' in device ? { simulationLog: 'board.log', ...device } : device));
+    const logged = devices.map((device) =>
+      'app' in device ? { simulationLog: 'board.log', ...device } : device,
+    );
     writeFileSync(join(this.folder, 'bench.yaml'), stringify({ name: this.name, devices: logged, ...extra }));
   }
 

@@ -19,6 +19,8 @@ import { addTokenCommands } from './client/token-commands.js';
 import { addToolCommands } from './client/tool-commands.js';
 import { addUserCommands } from './client/user-commands.js';
 import { addWebhookCommands } from './client/webhook-commands.js';
+import { addProfileCommands } from './instruments/profile-command.js';
+import { addSimulateCommand } from './instruments/simulate-command.js';
 import { addServerCommands } from './servers/server-commands.js';
 
 export async function run(): Promise<void> {
@@ -28,6 +30,8 @@ export async function run(): Promise<void> {
     .showHelpAfterError('(add --help for usage)');
   addServerCommands(program.commandsGroup('Servers:'));
   addDeployCommands(addAppCommands(program.commandsGroup('FrontPanel apps:')));
+  addProfileCommands(program.commandsGroup('Instruments:'));
+  addSimulateCommand(program);
   program.commandsGroup(
     'Client commands (they read BENCHGATE_URL and BENCHGATE_TOKEN, or what login stored):',
   );

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { typedArguments } from './typed-arguments.js';
 
-const read = (property: object, value: unknown): unknown => typedArguments({ properties: { x: property } }, { x: value }).x;
+const read = (property: object, value: unknown): unknown =>
+  typedArguments({ properties: { x: property } }, { x: value }).x;
 const inUnit = (unit: string) => ({ type: 'number', 'x-unit': unit, minimum: 1, maximum: 9 });
 
 it.each([

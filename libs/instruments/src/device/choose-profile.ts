@@ -16,6 +16,7 @@ export const NO_PROFILE: Profile = {
   commands: [],
   sequences: [],
   remarks: [],
+  hasMistakes: false,
 };
 
 export interface Choice {

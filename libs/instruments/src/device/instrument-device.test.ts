@@ -18,10 +18,19 @@ const builtIn = (await readProfiles([packagePath('profiles')])).profiles.map((pr
   settings: { ...profile.settings, timeoutMs: 400 },
 }));
 
-async function started(address: string, config = {}, { yaml = '', held = false, folder = scratch.folder() } = {}) {
+async function started(
+  address: string,
+  config = {},
+  { yaml = '', held = false, folder = scratch.folder() } = {},
+) {
   const library = new ProfileLibrary(yaml ? [parseProfile(yaml, 'own.yaml')] : [], builtIn);
   const place = { open: async () => address, close: async () => {} };
-  const device = new InstrumentDevice({ name: 'it', address, simulate: false, ...config } as any, place, library, () => {});
+  const device = new InstrumentDevice(
+    { name: 'it', address, simulate: false, ...config } as any,
+    place,
+    library,
+    () => {},
+  );
   const seen = { resets: 0, own: [] as string[], wire: [] as string[] };
   await device.start({
     folder,
@@ -46,7 +55,9 @@ async function model(key: string, config = {}, protocol?: any) {
 }
 
 describe.concurrent.each(PROTOCOLS)('over %s', (protocol) => {
-  it('a late reply never answers the next query, and reads that overlap keep their own', async ({ expect }) => {
+  it('a late reply never answers the next query, and reads that overlap keep their own', async ({
+    expect,
+  }) => {
     const { sim, call, seen } = await model(PSU, {}, protocol);
     await call('apply', { voltage: 1.5, current: 0.25 });
     sim.inject({ kind: 'latency', ms: 600, matching: 'VOLT?' });
@@ -59,7 +70,9 @@ describe.concurrent.each(PROTOCOLS)('over %s', (protocol) => {
     expect(seen.resets).toBe(0);
   });
 
-  it('a write whose connection breaks is unknown, is not sent again, and the device comes back', async ({ expect }) => {
+  it('a write whose connection breaks is unknown, is not sent again, and the device comes back', async ({
+    expect,
+  }) => {
     const { sim, call, seen, device } = await model(PSU, {}, protocol);
     sim.inject({ kind: 'disconnect', matching: 'VOLT 2' });
     expect(await call('source_voltage', { value: 2 })).toMatch(/^outcome_unknown/);
@@ -73,7 +86,9 @@ it("gives the instrument's reason for a write that it rejects, and not an earlie
   await sim.respond('NONSENSE');
   expect(await call('source_voltage', { value: 1e-7 })).toEqual({ sent: ':VOLT 1e-7' });
   sim.inject({ kind: 'error' });
-  expect(await call('source_current', { value: 1 })).toMatch(/^device_error: The instrument rejected :CURR 1 with -200/);
+  expect(await call('source_current', { value: 1 })).toMatch(
+    /^device_error: The instrument rejected :CURR 1 with -200/,
+  );
   expect(seen.wire.slice(-2)).toEqual(['> :CURR 1', expect.stringMatching(/^! -200/)]);
 });
 
@@ -117,7 +132,9 @@ it("finds a source-measure unit's measurement dangerous only while its output is
 it('keeps an output off whose level was set past a limit by hand', async () => {
   const { sim, call } = await model(PSU, { limits: LIMITS });
   await sim.respond('VOLT 12');
-  expect(await call('output_on', {}, true)).toMatch(/^forbidden: The setting of source_voltage is 12, .* at most 5.5 V/);
+  expect(await call('output_on', {}, true)).toMatch(
+    /^forbidden: The setting of source_voltage is 12, .* at most 5.5 V/,
+  );
   await call('source_voltage', { value: 5 });
   await call('output_on', {}, true);
   expect(sim.outputOn).toBe(true);
@@ -132,7 +149,10 @@ it('refuses writes but the safe state while a limit fits nothing', async () => {
 
 it('goes by what it has sent where an instrument cannot be asked', async () => {
   const received: string[] = [];
-  const { address } = await plugged(scratch, { respond: async (message) => void received.push(message), clear() {} });
+  const { address } = await plugged(scratch, {
+    respond: async (message) => void received.push(message),
+    clear() {},
+  });
   const yaml = `settings: { timeout_ms: 50 }
 commands:
   source_voltage: { scpi: "VSET1:{value}", params: { value: { type: float, unit: V } } }
@@ -164,9 +184,14 @@ it('uses no other instrument that answers at its address (P8)', async () => {
   const pinned = await model(PSU, { serial: 'SIM0001' });
   await pinned.unplug();
   await pinned.plug(simulateInstrument(PSU, { serial: 'OTHER' }));
-  await expect.poll(() => pinned.device.descriptor).toMatchObject({ state: 'failed', detail: expect.stringContaining('"OTHER"') });
+  await expect
+    .poll(() => pinned.device.descriptor)
+    .toMatchObject({ state: 'failed', detail: expect.stringContaining('"OTHER"') });
   const meter = await model('keysight_34461a', { profile: PSU });
-  expect(meter.device.descriptor).toMatchObject({ state: 'failed', detail: expect.stringContaining('Check its address') });
+  expect(meter.device.descriptor).toMatchObject({
+    state: 'failed',
+    detail: expect.stringContaining('Check its address'),
+  });
   expect(writesTo(meter.sim)).toEqual([]);
 });
 
@@ -175,5 +200,9 @@ it('remembers what an instrument is through a start without it', async () => {
   const { address, unplug } = await pluggedModel(scratch, PSU);
   await (await started(address, {}, { folder })).device.close();
   await unplug();
-  expect((await started(address, {}, { folder })).device.descriptor).toMatchObject({ state: 'unplugged', kind: PSU, serial: 'SIM0001' });
+  expect((await started(address, {}, { folder })).device.descriptor).toMatchObject({
+    state: 'unplugged',
+    kind: PSU,
+    serial: 'SIM0001',
+  });
 });

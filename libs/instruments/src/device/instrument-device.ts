@@ -59,8 +59,7 @@ export class InstrumentDevice implements Device {
     this.choose();
     this.describe('starting');
     const [mistake] = this.choice.known ? this.actions.limits.mistakes : [];
-    if (mistake)
-      throw new BenchgateError('invalid_config', `The "limits" of ${config.name}: ${mistake}.`);
+    if (mistake) throw new BenchgateError('invalid_config', `The "limits" of ${config.name}: ${mistake}.`);
     // Nobody can be using tools that it does not have, so these need not wait for the hold to end.
     library.on('change', () => {
       if (this.choice.known || !this.needsRestoring) return;

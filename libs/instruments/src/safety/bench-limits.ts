@@ -141,7 +141,8 @@ export class BenchLimits {
       if (!('values' in setting) || !twin || !('values' in twin)) return;
       const value = setting.values.find((each, place) => Math.abs(each - Number(twin.values[place])) > 0);
       if (value === undefined) return;
-      const scaled = (limit: number): number => value === PROBES[0] ? limit : Number(((limit * value) / PROBES[0]).toPrecision(12));
+      const scaled = (limit: number): number =>
+        value === PROBES[0] ? limit : Number(((limit * value) / PROBES[0]).toPrecision(12));
       const { min = -Infinity, max = Infinity } = range;
       const { quantity, channel } = setting;
       this.bounds.push({ quantity, channel, min: scaled(min), max: scaled(max), command: phrase.name, text });

@@ -39,10 +39,15 @@ describe('a careless profile', () => {
     expect(riskOf({ scpi, type: 'query' })).toBe('dangerous');
   });
 
-  it.each([':OUTP OFF', 'OUTP 0', 'OUTP OFF,(@1:3)', 'OUTP CH2,OFF', 'INST:NSEL 1;:OUTP OFF', 'OUT0', 'smua.source.output = 0'])(
-    'cannot make %s dangerous',
-    (scpi) => expect(riskOf({ scpi, is_dangerous: true })).toBe('write'),
-  );
+  it.each([
+    ':OUTP OFF',
+    'OUTP 0',
+    'OUTP OFF,(@1:3)',
+    'OUTP CH2,OFF',
+    'INST:NSEL 1;:OUTP OFF',
+    'OUT0',
+    'smua.source.output = 0',
+  ])('cannot make %s dangerous', (scpi) => expect(riskOf({ scpi, is_dangerous: true })).toBe('write'));
 
   it.each([
     ['*TST?', 'dmm', 'write'],
@@ -69,10 +74,22 @@ describe('a careless profile', () => {
   it('has one property that is dangerous for on alone, and its outputs off as the safe state', () => {
     const channel = { type: 'int', min: 1, max: 2 };
     const { byName, safeState } = actionsOf({
-      output: { getter: 'OUTP? (@{channel})', setter: 'OUTP {state},(@{channel})', type: 'property', is_dangerous: true, params: { ...state, channel } },
+      output: {
+        getter: 'OUTP? (@{channel})',
+        setter: 'OUTP {state},(@{channel})',
+        type: 'property',
+        is_dangerous: true,
+        params: { ...state, channel },
+      },
     });
-    expect(byName.get('output')!.tool).toMatchObject({ risk: 'write', switches: { argument: 'state', off: ['OFF'] } });
-    expect(byName.get('get_output')!.tool).toMatchObject({ risk: 'read-only', inputSchema: { required: ['channel'] } });
+    expect(byName.get('output')!.tool).toMatchObject({
+      risk: 'write',
+      switches: { argument: 'state', off: ['OFF'] },
+    });
+    expect(byName.get('get_output')!.tool).toMatchObject({
+      risk: 'read-only',
+      inputSchema: { required: ['channel'] },
+    });
     expect(safeState).toEqual([1, 2].map((channel) => ({ tool: 'output', args: { state: 'OFF', channel } })));
   });
 
@@ -89,7 +106,11 @@ describe('a limit', () => {
     recall: { scpi: '*RCL 1' },
   };
   const limits = { source_voltage: { value: { min: 0, max: 5.5 } } };
-  const outcome = (message: string, ofClass = 'power_supply', actions = actionsOf(commands, { limits, ofClass })) => {
+  const outcome = (
+    message: string,
+    ofClass = 'power_supply',
+    actions = actionsOf(commands, { limits, ofClass }),
+  ) => {
     try {
       return actions.limits.assertKept(effectsOf(message, ofClass), 'other') ?? 'ok';
     } catch (error: any) {
@@ -128,13 +149,15 @@ describe('a limit', () => {
 
   it('keeps to its channel, and follows the unit of its parameter', () => {
     const millivolts = { value: { type: 'float', unit: 'mV' } };
-    const actions = actionsOf({ ch1: { scpi: 'SOUR1:VOLT {value}MV', params: millivolts } }, { limits: { ch1: { value: { max: 3300 } } } });
-    expect(['SOUR1:VOLT 3.3', 'SOUR1:VOLT 3.4', 'VOLT 3.4', 'SOUR2:VOLT 12'].map((each) => outcome(each, '', actions))).toEqual([
-      'ok',
-      'invalid_arguments',
-      'invalid_arguments',
-      'ok',
-    ]);
+    const actions = actionsOf(
+      { ch1: { scpi: 'SOUR1:VOLT {value}MV', params: millivolts } },
+      { limits: { ch1: { value: { max: 3300 } } } },
+    );
+    expect(
+      ['SOUR1:VOLT 3.3', 'SOUR1:VOLT 3.4', 'VOLT 3.4', 'SOUR2:VOLT 12'].map((each) =>
+        outcome(each, '', actions),
+      ),
+    ).toEqual(['ok', 'invalid_arguments', 'invalid_arguments', 'ok']);
   });
 
   it('holds for every spelling of a level', async () => {
@@ -156,9 +179,13 @@ describe('a limit', () => {
 
   it('narrows the schema, takes raw SCPI away, and says when it fits nothing', () => {
     const { byName } = actionsOf(commands, { limits: { Source_Voltage: { value: { max: 50, min: 1 } } } });
-    expect(byName.get('source_voltage')!.tool.inputSchema).toMatchObject({ properties: { value: { minimum: 1, maximum: 30 } } });
+    expect(byName.get('source_voltage')!.tool.inputSchema).toMatchObject({
+      properties: { value: { minimum: 1, maximum: 30 } },
+    });
     expect(byName.has('send_scpi')).toBe(false);
-    const wrong = actionsOf(commands, { limits: { source_volts: {}, source_voltage: { volts: { max: 1 } } } });
+    const wrong = actionsOf(commands, {
+      limits: { source_volts: {}, source_voltage: { volts: { max: 1 } } },
+    });
     expect(wrong.limits.mistakes).toEqual([
       'profile acme_ps1 has no command "source_volts"',
       'source_voltage has no parameter "volts" that takes any number',
