@@ -115,4 +115,7 @@ test('scales a waveform by its preamble', () => {
     min: -1,
     max: 128,
   });
+  expect(
+    decodeWaveform({ ...returns, samples: 'int8' }, reply, { preamble: '2,10,1,0.5,1,2' }),
+  ).toMatchObject({ samples: Float32Array.of(0.5, 0, -0.5, -1), min: -1, max: 0.5 });
 });

@@ -20,6 +20,8 @@ export interface Axes {
   xIncrement?: string;
 }
 
+type Range = Pick<Waveform, 'min' | 'max'>;
+
 const ARRAYS = {
   uint8: Uint8Array,
   int8: Int8Array,
@@ -64,14 +66,32 @@ export function decodeWaveform(returns: WaveformReturns, reply: Buffer, axes: Ax
 
   const xIncrement = axis(axes.xIncrement, 'x_increment') ?? 1;
   const xStart = (axis(axes.xStart, 'x_start') ?? 0) - (scale('x_reference') ?? 0) * xIncrement;
-  const samples = rawSamples(returns, reply);
-  const range = scaleInPlace(
-    samples,
+  const [reference, gain, offset] = [
     scale('y_reference') ?? 0,
     scale('y_scale') ?? 1,
     scale('y_offset') ?? 0,
-  );
-  return { samples, xStart, xIncrement, ...range };
+  ];
+  const scaled = (samples: Waveform['samples']): Range => scaleInPlace(samples, reference, gain, offset);
+  if (returns.samples === 'uint8' || returns.samples === 'int8') {
+    // The longest records are of bytes, and a byte has only 256 values to scale.
+    const levels = new Float32Array(ARRAYS[returns.samples].from({ length: 256 }, (_, byte) => byte));
+    scaled(levels);
+    return { xStart, xIncrement, ...lookedUp(blockOf(reply), levels) };
+  }
+  const samples = rawSamples(returns, reply);
+  return { samples, xStart, xIncrement, ...scaled(samples) };
+}
+
+function lookedUp(bytes: Buffer, levels: Float32Array): Range & { samples: Float32Array } {
+  const samples = new Float32Array(bytes.length);
+  const seen = new Uint8Array(levels.length);
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index] as number;
+    samples[index] = levels[byte] as number;
+    seen[byte] = 1;
+  }
+  const used = levels.filter((_, byte) => seen[byte]);
+  return { samples, ...scaleInPlace(used, 0, 1, 0) };
 }
 
 function scaleIn(reply: string, position: number, name: Scale): number {
@@ -110,12 +130,7 @@ function asciiSamples({ separator, unit }: WaveformReturns, reply: Buffer): Floa
   });
 }
 
-function scaleInPlace(
-  samples: Waveform['samples'],
-  reference: number,
-  scale: number,
-  offset: number,
-): Pick<Waveform, 'min' | 'max'> {
+function scaleInPlace(samples: Waveform['samples'], reference: number, scale: number, offset: number): Range {
   let min = Infinity;
   let max = -Infinity;
   for (let index = 0; index < samples.length; index++) {

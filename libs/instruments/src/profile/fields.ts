@@ -15,9 +15,8 @@ const expecting = (what: string): { error: (issue: { input?: unknown }) => strin
 function converted<T>(convert: (text: string) => T | undefined, what: string): z.ZodType<T> {
   return z.string(expecting(what)).transform((input, context) => {
     const value = convert(input);
-    if (value !== undefined) return value;
-    context.issues.push({ code: 'custom', input, message: `${JSON.stringify(input)} is not ${what}` });
-    return z.NEVER;
+    if (value === undefined) context.addIssue(`${JSON.stringify(input)} is not ${what}`);
+    return value as T;
   });
 }
 

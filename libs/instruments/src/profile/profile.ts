@@ -17,7 +17,7 @@ export interface Profile {
   /** What was left out, each as `file:line: cause`. */
   remarks: string[];
   /** Whether any remark is of a mistake in the file, and not of something that is not supported. */
-  hasMistakes: boolean;
+  hasMistakes?: boolean;
 }
 
 export interface Settings {

@@ -17,5 +17,6 @@ export function numberOf(written: string): number | undefined {
 /** `sourceVoltage` is two words, but `range10V` ends in one. */
 export function snakeCase(name: string): string {
   if (/^[a-z\d]+(_[a-z\d]+)*$/.test(name)) return name;
-  return respell(name.replace(/\d[A-Z]/g, (pair) => pair.toLowerCase())).replace(/^_|_$/g, '');
+  const letters = name.normalize('NFKD').replace(/\p{M}/gu, '');
+  return respell(letters.replace(/\d[A-Z]/g, (pair) => pair.toLowerCase())).replace(/^_|_$/g, '');
 }

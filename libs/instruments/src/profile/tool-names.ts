@@ -1,3 +1,4 @@
+import { toolOfSequence } from '#contracts/instruments';
 import { Flaw } from './flaw.js';
 import type { Command, ProfileSequence } from './profile.js';
 
@@ -10,7 +11,7 @@ export class ToolNames {
   }
 
   claimForSequence({ name }: ProfileSequence, key: string): void {
-    this.claim(name, [`sequence_${name}`], `sequence ${key}`);
+    this.claim(name, [toolOfSequence(name)], `sequence ${key}`);
   }
 
   private claim(name: string, tools: string[], owner: string): void {
