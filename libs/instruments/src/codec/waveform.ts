@@ -33,6 +33,7 @@ const ARRAYS = {
 const SWAPS: Record<number, 'swap16' | 'swap32' | 'swap64'> = { 2: 'swap16', 4: 'swap32', 8: 'swap64' };
 const BLOCK_START = /^[\w:,; \r\n]*#(\d)/;
 const HEAD_BYTES = 128;
+const EVERY_BYTE = Uint8Array.from({ length: 256 }, (_, byte) => byte);
 
 /** The data of an IEEE 488.2 block, which may follow an echoed header. It shares the reply's memory. */
 export function blockOf(reply: Buffer): Buffer {
@@ -74,7 +75,7 @@ export function decodeWaveform(returns: WaveformReturns, reply: Buffer, axes: Ax
   const scaled = (samples: Waveform['samples']): Range => scaleInPlace(samples, reference, gain, offset);
   if (returns.samples === 'uint8' || returns.samples === 'int8') {
     // The longest records are of bytes, and a byte has only 256 values to scale.
-    const levels = new Float32Array(ARRAYS[returns.samples].from({ length: 256 }, (_, byte) => byte));
+    const levels = new Float32Array(new ARRAYS[returns.samples](EVERY_BYTE.buffer));
     scaled(levels);
     return { xStart, xIncrement, ...lookedUp(blockOf(reply), levels) };
   }
