@@ -91,6 +91,7 @@ beforeAll(async () => {
     clear() {},
   });
   lab = await Lab.start(scratch);
+  lab.tokens.admin = await lab.service('robot', { admin: true, danger: 'allow' }, 'admin');
   const devices = [
     { name: 'psu', address: psu.address, limits: { source_voltage: { value: { max: 5.5 } } } },
     { name: 'twin', address: twin.address },

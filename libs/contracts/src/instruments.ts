@@ -41,9 +41,15 @@ export const instrumentToolSchema = z
     sweep: z.object({
       argument: z.string(),
       read: z.string().optional(),
-      /** Present if the instrument ramps by itself. Otherwise the edge calls the tool again and again. */
+      /** Present if the instrument ramps by itself; `start` takes `sweep_rate` too. Otherwise the edge calls the tool again and again. */
       ramp: z
-        .object({ start: z.string(), check: z.string(), stop: z.string(), pollMs: z.number() })
+        .object({
+          start: z.string(),
+          check: z.string(),
+          stop: z.string(),
+          pollMs: z.number(),
+          inputSchema: z.record(z.string(), z.unknown()),
+        })
         .optional(),
       /** It cannot be called directly. */
       required: z.boolean(),

@@ -1,7 +1,6 @@
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { InstrumentTool, SweepRun } from '#contracts/instruments';
 import { propertiesOf, type JsonObject } from '#contracts/json';
-import { assertValidArguments } from '#rules/schemas';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { JobSort, RunningJob } from './running-job.js';
 
@@ -73,8 +72,7 @@ class Sweep {
 
   private async watchRamp({ start, check, stop, pollMs }: NonNullable<Sweeping['ramp']>): Promise<void> {
     const { running, device } = this;
-    const args = this.argumentsOf(start, { ...this.run.args, sweep_rate: this.run.sweepRate });
-    assertValidArguments(device.tool(start).inputSchema, args);
+    const { args } = this.run;
     await this.read();
     try {
       await this.call(start, args);

@@ -27,6 +27,7 @@ const deviceSchema = z.object({
       bareName: z.string().describe("The device's own name for it."),
       description: z.string(),
       risk: z.enum(RISKS),
+      dangerousWhen: z.string().optional().describe('For a write that is dangerous at times.'),
       unlisted: z.boolean().optional().describe('It is not in the tool list. execute_command calls it.'),
       sweeps: z.string().optional().describe('The argument that start_sweep can move.'),
       inputSchema: anySchema,
@@ -92,7 +93,13 @@ export class Capabilities implements Feature {
   private describe(caller: Caller, placed: PlacedDevice): z.input<typeof deviceSchema> {
     const tools = this.catalog
       .allowedTargets(caller, placed)
-      .map(({ name, tool }) => ({ ...tool, name, bareName: tool.name, sweeps: tool.sweep?.argument }));
+      .map(({ name, tool }) => ({
+        ...tool,
+        name,
+        bareName: tool.name,
+        sweeps: tool.sweep?.argument,
+        dangerousWhen: tool.dangerousAtTimes || undefined,
+      }));
     return {
       ...placed.device,
       detail: placed.device.detail || undefined,

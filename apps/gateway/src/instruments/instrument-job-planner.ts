@@ -69,7 +69,8 @@ export class InstrumentJobPlanner {
             'invalid_arguments',
             `${name} cannot be swept: that takes a number which can be read back, or a "sweep" in its profile.`,
           );
-        const args = validArguments(target, { ...parameters, [sweep.argument]: target_value });
+        const given = { ...parameters, [sweep.argument]: target_value, ...(sweep.ramp && { sweep_rate }) };
+        const args = validArguments(sweep.ramp ?? target.tool, given);
         const property = propertiesOf(inputSchema)[sweep.argument];
         const { minimum, maximum, 'x-unit': unit } = isJsonObject(property) ? property : {};
         const farthest = Math.max(target_value - Number(minimum), Number(maximum) - target_value);
@@ -117,7 +118,12 @@ export class InstrumentJobPlanner {
           );
         const durationMs = duration_ms || ENDLESS_STREAM_MS;
         const run: StreamRun = {
-          ...runOf(caller, target, validArguments(target, parameters), durationMs + target.tool.timeoutMs),
+          ...runOf(
+            caller,
+            target,
+            validArguments(target.tool, parameters),
+            durationMs + target.tool.timeoutMs,
+          ),
           intervalMs: interval_ms,
           durationMs,
         };
@@ -190,7 +196,7 @@ function isStreamable({ tool }: Target): boolean {
   return tool.reading?.streamable === true && !tool.reading.waveform;
 }
 
-function validArguments({ tool: { inputSchema } }: Target, given: JsonObject): JsonObject {
+function validArguments({ inputSchema }: { inputSchema: JsonObject }, given: JsonObject): JsonObject {
   const args = typedArguments(inputSchema, given);
   assertValidArguments(inputSchema, args);
   return args;

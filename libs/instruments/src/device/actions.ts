@@ -1,3 +1,4 @@
+import { BenchgateError } from '#contracts/errors';
 import { CHECK_IDENTITY, getterOf, SEND_SCPI } from '#contracts/instruments';
 import { LIMITS } from '#contracts/limits';
 import type { ToolStep } from '#contracts/safe-state';
@@ -19,7 +20,7 @@ export interface Action {
   tool: ToolDescriptor;
   /** The tool of whose sweep or sequence it is a step. It is not published, and nothing else can call it. */
   partOf?: string;
-  does: Exchange | 'raw' | 'identify' | { refusal: string };
+  does: Exchange | 'raw' | 'identify' | BenchgateError;
 }
 
 export interface Exchange extends Phrase {
@@ -80,7 +81,7 @@ export class Actions {
       does,
       tool: {
         name,
-        description: `${description}${note}${risk.dangerousAtTimes ? ` (dangerous when ${risk.dangerousAtTimes})` : ''}`,
+        description: `${description}${note}`,
         inputSchema: schemaOf(params, [...names]),
         timeoutMs: toolTimeout(
           replyTimeout(does.template, timeoutMs) + 3 * timeoutMs + (waveform ? WAVEFORM_MS : 0),
@@ -94,6 +95,8 @@ export class Actions {
   private add(action: Action): void {
     const { name } = action.tool;
     if (this.byName.has(name)) this.remarks.push(`A second tool "${name}" is left out.`);
+    else if (this.byName.size >= LIMITS.toolsPerDevice)
+      this.remarks.push(`${name} is left out: a device has at most ${LIMITS.toolsPerDevice} tools.`);
     else this.byName.set(name, action);
   }
 
@@ -144,17 +147,41 @@ export class Actions {
         ? ramp?.start
         : this.describe(name, description, { name, params, template: write }, isDangerous);
     if (!setter) return;
+    const evasion =
+      write === undefined
+        ? undefined
+        : this.limits.evasionBy(this.outputs.variantsOf({ name, params, template: write }), name);
+    // Nobody should be asked to confirm what would then be refused.
+    if (evasion) {
+      const tool = {
+        ...setter.tool,
+        description: evasion.message,
+        risk: 'write',
+        dangerousAtTimes: undefined,
+        unlisted: true,
+      } as const;
+      return this.add({ does: evasion, tool });
+    }
     const required = command.requiresSweep || write === undefined;
     const argument = ramp ? 'value' : sweptArgument(command);
     const canSweep = argument !== undefined && (ramp !== undefined || getter !== undefined);
     this.add({
-      does: required ? { refusal: `${name} must be ramped. Use start_sweep.` } : setter.does,
+      does: required
+        ? new BenchgateError('invalid_arguments', `${name} must be ramped. Use start_sweep.`)
+        : setter.does,
       tool: {
         ...setter.tool,
         name,
         dangerousAtTimes: setter.tool.dangerousAtTimes ?? ramp?.start.tool.dangerousAtTimes,
         unlisted: required || unlisted,
-        sweep: canSweep ? { argument, read: getter, ramp: ramp?.tools, required } : undefined,
+        sweep: canSweep
+          ? {
+              argument,
+              read: getter,
+              ramp: ramp && { ...ramp.tools, inputSchema: ramp.start.tool.inputSchema },
+              required,
+            }
+          : undefined,
       },
     });
   }

@@ -16,7 +16,6 @@ export const NO_PROFILE: Profile = {
   commands: [],
   sequences: [],
   remarks: [],
-  hasMistakes: false,
 };
 
 export interface Choice {

@@ -1,4 +1,3 @@
-import { RE2JS } from 're2js';
 import { BenchgateError } from '#contracts/errors';
 import { SEND_SCPI } from '#contracts/instruments';
 import type { JsonObject } from '#contracts/json';
@@ -8,6 +7,7 @@ import type { DeviceCallControl } from '#device/device';
 import { readingOf } from '../codec/reading.js';
 import { render } from '../codec/template.js';
 import { blockOf, decodeWaveform } from '../codec/waveform.js';
+import { compiledPattern } from '../profile/pattern.js';
 import type { WaveformReturns } from '../profile/profile.js';
 import { utter, type Utterance } from '../safety/command-effects.js';
 import { effectsOf } from '../safety/effects.js';
@@ -36,7 +36,7 @@ export class Performer {
       await session.alone(() => session.beforeSending(() => session.assertSameInstrument()));
       return { value: session.identity };
     }
-    if ('refusal' in does) throw new BenchgateError('invalid_arguments', does.refusal);
+    if (does instanceof BenchgateError) throw does;
     const { name, returns, idlePattern } = does;
     if (returns?.type === 'waveform') return this.waveform(does, returns, args, control);
     const utterance = utter(does, args, this.actions.profile.class);
@@ -44,8 +44,7 @@ export class Performer {
       const reply = await this.send(name, utterance, returns !== undefined, control);
       if (!returns) return { sent: utterance.message };
       const text = reply.toString('latin1');
-      if (idlePattern !== undefined)
-        return { idle: RE2JS.compile(RE2JS.translateRegExp(idlePattern)).matcher(text).find() };
+      if (idlePattern !== undefined) return { idle: compiledPattern(idlePattern).test(text) };
       return this.inStep(() => readingOf(returns, text));
     });
   }

@@ -1,10 +1,12 @@
+import { BenchgateError } from '#contracts/errors';
 import { getterOf, toolOfSequence, type InstrumentTool } from '#contracts/instruments';
 import { LIMITS } from '#contracts/limits';
 import type { ToolDescriptor } from '#contracts/tools';
 import { highestRisk } from '#rules/call-risk';
 import { schemaOf } from '../codec/parameter-schema.js';
 import { placeholdersOf } from '../codec/template.js';
-import type { Command, Parameter, ProfileSequence, SequenceStep } from '../profile/profile.js';
+import type { Parameter, ProfileSequence } from '../profile/profile.js';
+import { stepReads } from '../profile/read-sequence.js';
 import { meansOff } from '../safety/effects.js';
 import { unitsOf } from '../scpi/message.js';
 import type { Action, Actions } from './actions.js';
@@ -22,7 +24,10 @@ export function sequenceActions(sequence: ProfileSequence, actions: Actions): Ac
     const { capture } = step;
     if ('command' in step) {
       const command = actions.profile.commands.find((each) => each.name === step.command);
-      const tool = command && isRead(command, step) ? getterOf(step.command) : step.command;
+      const tool =
+        command?.isProperty && stepReads(command, Object.keys(step.args))
+          ? getterOf(step.command)
+          : step.command;
       return { tool, args: step.args, capture, action: actions.byName.get(tool) };
     }
     const used = placeholdersOf(step.scpi);
@@ -58,17 +63,11 @@ export function sequenceActions(sequence: ProfileSequence, actions: Actions): Ac
       returns: sequence.returns,
     },
   };
-  return [{ tool, does: { refusal: `${sequence.name} is a sequence. Use execute_sequence.` } }, ...parts];
-}
-
-/** A step that gives a property a value writes it. One that gives none, and wants or needs an answer, reads. */
-function isRead(
-  { isProperty, read, write, params }: Command,
-  step: Extract<SequenceStep, { args: unknown }>,
-): boolean {
-  if (!isProperty || read === undefined) return false;
-  if (write === undefined) return true;
-  const values = placeholdersOf(write).filter((name) => !placeholdersOf(read).includes(name));
-  if (values.some((name) => Object.hasOwn(step.args, name))) return false;
-  return step.capture !== undefined || values.some((name) => params.get(name)?.default === undefined);
+  return [
+    {
+      tool,
+      does: new BenchgateError('invalid_arguments', `${sequence.name} is a sequence. Use execute_sequence.`),
+    },
+    ...parts,
+  ];
 }

@@ -92,8 +92,13 @@ function readStep(value: unknown, known: Set<string>, commandNamed: CommandNamed
 }
 
 /** A step writes a property if it gives something that the getter does not take. */
-function assertRunnable({ name, read, write, params, requiresSweep }: Command, given: string[]): void {
-  const reads = read !== undefined && (!write || given.every((key) => placeholdersOf(read).includes(key)));
+export function stepReads({ read, write }: Command, given: string[]): boolean {
+  return read !== undefined && (!write || given.every((key) => placeholdersOf(read).includes(key)));
+}
+
+function assertRunnable(command: Command, given: string[]): void {
+  const { name, read, write, params, requiresSweep } = command;
+  const reads = stepReads(command, given);
   if (!reads && requiresSweep) throw new Flaw(['command'], `"${name}" may change only by a sweep`);
   const missing = placeholdersOf((reads ? read : write) ?? '').find(
     (key) => !given.includes(key) && params.get(key)?.default === undefined,

@@ -1,13 +1,16 @@
-import { toolOfSequence } from '#contracts/instruments';
+import { CHECK_IDENTITY, getterOf, SEND_SCPI, toolOfSequence } from '#contracts/instruments';
 import { Flaw } from './flaw.js';
 import type { Command, ProfileSequence } from './profile.js';
 
 /** The tool names that a profile's entries have taken. Of two that want the same, the first keeps it. */
 export class ToolNames {
-  private readonly owners = new Map([['send_scpi', 'the tool for raw SCPI']]);
+  private readonly owners = new Map([
+    [SEND_SCPI, 'the tool for raw SCPI'],
+    [CHECK_IDENTITY, 'the check of its identity'],
+  ]);
 
   claimForCommand({ name, isProperty, read }: Command, key: string): void {
-    this.claim(name, isProperty && read ? [name, `get_${name}`] : [name], `command ${key}`);
+    this.claim(name, isProperty && read ? [name, getterOf(name)] : [name], `command ${key}`);
   }
 
   claimForSequence({ name }: ProfileSequence, key: string): void {

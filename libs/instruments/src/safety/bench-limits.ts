@@ -83,13 +83,22 @@ export class BenchLimits {
           'invalid_arguments',
           `This sets the same quantity as a limit of the bench (${broken.text}), and is not within it. Nothing was sent.`,
         );
-      const evaded = this.considered.has(command) ? undefined : this.evadedBy(effect);
-      if (evaded)
-        throw new BenchgateError(
-          'forbidden',
-          `${command} could get round a limit of the bench (${evaded}), so nothing was sent. An entry for ${command} under "limits" in bench.yaml allows it.`,
-        );
     }
+    const evasion = this.evasionBy([{ effects }], command);
+    if (evasion) throw evasion;
+  }
+
+  /** The refusal, if every one of these messages would take a quantity out of a limit's reach. */
+  evasionBy(messages: { effects: Effect[] }[], command: string): BenchgateError | undefined {
+    const evaded = messages.map(({ effects }) =>
+      effects.map((effect) => this.evadedBy(effect)).find(Boolean),
+    );
+    const [first] = evaded;
+    if (this.considered.has(command) || !first || !evaded.every(Boolean)) return undefined;
+    return new BenchgateError(
+      'forbidden',
+      `${command} could get round a limit of the bench (${first}), so it is not sent. An entry for ${command} under "limits" in bench.yaml allows it.`,
+    );
   }
 
   private evadedBy(effect: Effect): string | undefined {

@@ -78,7 +78,14 @@ export function variantsOf(phrase: Phrase, instrumentClass: string, fixed: JsonO
             ...values.map((value) => ({ ...first, [name]: value })),
           ];
   }
-  return variants.map((args) => utter(phrase, args, instrumentClass));
+  return variants.flatMap((args) => {
+    try {
+      return utter(phrase, args, instrumentClass);
+    } catch {
+      // No caller could send this one either.
+      return [];
+    }
+  });
 }
 
 function samplesOf({ type, choices, min, max, unit, default: usual }: Parameter): unknown[] {

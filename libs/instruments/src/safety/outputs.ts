@@ -1,5 +1,5 @@
 import type { ToolStep } from '#contracts/safe-state';
-import { render } from '../codec/template.js';
+import { placeholdersOf, render } from '../codec/template.js';
 import type { Command, Profile, TextReturns } from '../profile/profile.js';
 import { variantsOf, type Phrase, type Utterance } from './command-effects.js';
 import type { Effect, Setting, Switch } from './effects.js';
@@ -53,7 +53,8 @@ export class Outputs {
     if (!('on' in effect) && effect.is !== 'level' && effect.is !== 'compliance') return;
     const { read, returns, params, name } = command;
     const isAlone = effects.filter(({ is }) => is !== 'selection').length === 1;
-    const own = read !== undefined && isAlone && returns.type !== 'waveform' && { read, returns };
+    const canAsk = read !== undefined && placeholdersOf(read).every((key) => Object.hasOwn(args, key));
+    const own = canAsk && isAlone && returns.type !== 'waveform' && { read, returns };
     const how = own
       ? { query: render(own.read, params, args), returns: own.returns }
       : { query: effect.query };
