@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterEach, beforeAll, describe, expect, it } from 'vitest';
+import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
 import { SimulatedBoard, simulateInstrument } from '#instruments/simulator/simulated-instruments';
 import { fileScratch } from '../support/file-scratch.ts';
 import { plugged, pluggedModel, writesTo } from '../support/instruments.ts';
@@ -111,7 +111,7 @@ beforeAll(async () => {
   ]);
 });
 
-afterEach(async () => {
+beforeEach(async () => {
   await Promise.all([lab.release(), lab.release({}, engineer.token)]);
   await until('the handover', async () => !(await lab.rest('GET /status?bench=rf')).makingSafe);
   for (const { sim } of [psu, twin, smu]) await sim.respond('*RST');
