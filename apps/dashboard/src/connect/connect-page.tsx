@@ -65,8 +65,8 @@ function SigningIn(): ReactNode {
             <Anchor inherit underline="always" download href="/ca.pem">
               ca.pem
             </Anchor>
-            , and start the client with <code>NODE_EXTRA_CA_CERTS</code> set to its path, or add it to your
-            system’s trusted certificates.
+            , and start the client with <code>NODE_EXTRA_CA_CERTS</code> set to its path. Do not turn TLS
+            checks off. Trusting that file system-wide would let the gateway vouch for any site.
           </Text>
         )}
       </Stack>
