@@ -6,6 +6,7 @@ import { leftAsItWas } from '#rules/safe-states';
 import { ArtifactSpool } from './artifacts/artifact-spool.js';
 import { GrowingArtifacts } from './artifacts/growing-artifacts.js';
 import { DeployedApp } from './deploy/deployed-app.js';
+import { DeployedProfiles } from './deploy/deployed-profiles.js';
 import type { Bench } from './devices/bench.js';
 import { Admission } from './executor/admit.js';
 import { DirectCalls } from './executor/direct-calls.js';
@@ -71,12 +72,13 @@ export async function runEdge(
   const deployed = bench.all
     .filter(({ config }) => config.allowDeploy)
     .map((device) => new DeployedApp(device, resolve(dataDir, 'apps', device.name), deployParts));
+  const profiles = bench.profiles && new DeployedProfiles(bench.profiles, state, log);
   const refits = [
     ...bench.all.flatMap((device) => [new Restoration(device, actions), new CatchUp(device)]),
     ...deployed,
   ];
   const uplink = new Uplink(
-    { identity, bench, journal, clock, admission, calls, open, keeper, spool, deployed },
+    { identity, bench, journal, clock, admission, calls, open, keeper, spool, deployed, profiles },
     log,
   );
   const requests = new LocalRequests(dataDir);
@@ -94,6 +96,7 @@ export async function runEdge(
     return { bench: bench.name, handsOn: hold?.handsOn ?? false, failure: failure || undefined, doubt };
   }
 
+  profiles?.load();
   for (const app of deployed) await app.load();
   const started = bench
     .start(keeper, actions, resolve(dataDir, 'devices'))

@@ -16,6 +16,7 @@ import {
 import { VERSION } from '#contracts/version';
 import type { ArtifactSpool } from '../artifacts/artifact-spool.js';
 import type { DeployedApp } from '../deploy/deployed-app.js';
+import type { DeployedProfiles } from '../deploy/deployed-profiles.js';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { Bench } from '../devices/bench.js';
 import type { Admission } from '../executor/admit.js';
@@ -42,6 +43,8 @@ export interface EdgeParts {
   keeper: HoldKeeper;
   spool: ArtifactSpool;
   deployed: DeployedApp[];
+  /** Absent on a bench without instruments. */
+  profiles?: DeployedProfiles;
 }
 
 /** One link to the gateway, from dialling until it ends. */
@@ -111,6 +114,10 @@ export class LinkSession {
     for (const sha256 of frame.wantedPages) {
       const page = bench.all.find(({ descriptor }) => descriptor.page === sha256)?.driver.page;
       if (page) this.writer.next(page.length).pages.push(page);
+    }
+    if (frame.approvedProfiles || frame.profileTexts.length > 0) {
+      const lacking = this.edge.profiles?.receive(frame.approvedProfiles, frame.profileTexts) ?? [];
+      if (lacking.length > 0) this.writer.next().wantedProfiles = lacking;
     }
   }
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import type { DeploymentStatus } from '#contracts/catalog';
 import { BenchgateError, messageOf } from '#contracts/errors';
-import type { Hold } from '#contracts/link';
+import type { Hold, ProfileText } from '#contracts/link';
 import type { Boot } from './boot.js';
 
 const FORMAT_VERSION = 1;
@@ -49,6 +49,7 @@ interface Settings {
   hold: StoredHold;
   configPath: string;
   [device: `deployment ${string}`]: DeploymentStatus;
+  approvedProfiles: ProfileText[];
   identity: Identity;
   joining: Pick<Identity, 'joinHash' | 'privateKey'>;
 }

@@ -40,6 +40,7 @@ interface LinkEvents {
   /** Of a call that nobody is waiting for any more. */
   lateOutcome: [Outcome];
   page: [html: string];
+  wantedProfiles: [hashes: string[]];
   ping: [];
   closed: [reason: string];
 }
@@ -206,6 +207,7 @@ export class Link extends EventEmitter<LinkEvents> {
         throw new Error('it sent too much live state');
     }
     for (const page of frame.pages) this.emit('page', page);
+    if (frame.wantedProfiles.length > 0) this.emit('wantedProfiles', frame.wantedProfiles);
     if (frame.status) this.emit('status', frame.status);
     if (frame.ping) {
       const now = Date.now();
