@@ -22,6 +22,7 @@ beforeAll(async () => {
     lab,
     new Map([
       ...devices[0].tools.map(({ bareName, name }: any) => [bareName, name]),
+      ['test_simple_prompt', 'first_session'],
       ['test://static-text', await artifact('Some text.', 'text')],
       ['test://static-binary', await artifact('\x01\x02', 'bytes')],
       ['test://template/123/data', `benchgate://jobs/${jobId}`],

@@ -1,14 +1,11 @@
 # Scenarios of the official MCP conformance suite that need a capability which the gateway does not declare.
 server:
-  # prompts: a bench has tools, and a relayed server's prompts are not passed on.
-  - prompts-list
-  - prompts-get-simple
+  # The suite's own prompts: ours are plain text with other arguments, and a relayed server's are not passed on.
   - prompts-get-with-args
   - prompts-get-embedded-resource
   - prompts-get-with-image
   - input-required-result-non-tool-request
-  - caching:sep-2549-prompts-list-caching-hints
-  # completions: they complete the arguments of prompts and resource templates, and ours are only ids.
+  # completions: they complete the arguments of prompts and resource templates, and ours are only ids and free text.
   - completion-complete
   # resources.subscribe: get_job waits for a job's end instead.
   - resources-subscribe

@@ -14,6 +14,7 @@ import { VERSION } from '#contracts/version';
 import { Tools } from '../features/tools.js';
 import type { Caller } from '../identity/caller.js';
 import { INSTRUCTIONS } from './instructions.js';
+import { getPrompt, LISTED_PROMPTS } from './prompts.js';
 import { RESOURCE_TEMPLATES, Resources } from './resources.js';
 
 export const SERVER_INFO = { name: 'benchgate', version: VERSION };
@@ -29,7 +30,7 @@ export class SdkServers {
   /** The SDK answers everything but a well-formed tools/call, which `ToolCalls` serves without it for speed. */
   create(caller: Caller, more: ServerCapabilities = {}): Server {
     const server = new Server(SERVER_INFO, {
-      capabilities: { tools: { listChanged: true }, resources: {}, ...more },
+      capabilities: { tools: { listChanged: true }, resources: {}, prompts: {}, ...more },
       instructions: INSTRUCTIONS,
     });
     server.setRequestHandler('tools/list', async ({ params }) => {
@@ -46,6 +47,11 @@ export class SdkServers {
       return { resourceTemplates: RESOURCE_TEMPLATES };
     });
     server.setRequestHandler('resources/read', ({ params }) => this.resources.read(caller, params.uri));
+    server.setRequestHandler('prompts/list', ({ params }) => {
+      assertFirstPage(params);
+      return { prompts: LISTED_PROMPTS };
+    });
+    server.setRequestHandler('prompts/get', ({ params }) => getPrompt(params.name, params.arguments));
     server.setRequestHandler('tools/call', () => {
       throw new ProtocolError(INVALID_PARAMS, 'The tools/call request is malformed.');
     });
