@@ -5,7 +5,7 @@ const GATEWAY_ORDER = [
   'identity',
   'policy|oauth|sso',
   'links',
-  'catalog|artifacts',
+  'catalog|artifacts|profiles',
   'reservations',
   'jobs|instruments|scripts|webhooks',
   'calls',

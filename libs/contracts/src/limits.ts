@@ -59,3 +59,14 @@ export const SCRIPT_LIMITS = {
   runsPerBench: 4,
   savedVersions: 100_000,
 } as const;
+
+export const DRAFT_LIMITS = {
+  characters: 256 * KiB,
+  keyCharacters: 100,
+  readingMs: 10_000,
+  pendingPerUser: 20,
+  pending: 200,
+  approved: 200,
+  /** Rejected, replaced and withdrawn ones. */
+  closedKept: 200,
+} as const;

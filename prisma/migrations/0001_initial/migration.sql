@@ -176,6 +176,26 @@ CREATE TABLE scripts (
   PRIMARY KEY (name, version)
 );
 
+CREATE TYPE draft_state AS ENUM ('pending', 'approved', 'rejected', 'replaced', 'withdrawn');
+
+-- Old drafts are deleted, so a gateway reads which are approved afresh at each revision.
+CREATE TABLE profile_drafts (
+  id uuid PRIMARY KEY,
+  key text NOT NULL,
+  sha256 text NOT NULL,
+  yaml text NOT NULL,
+  about text NOT NULL,
+  state draft_state NOT NULL DEFAULT 'pending',
+  user_name text NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  decided_by text,
+  decided_at timestamptz(3),
+  reason text,
+  revision bigint NOT NULL DEFAULT 0
+);
+CREATE UNIQUE INDEX ON profile_drafts (key) WHERE state = 'approved';
+CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE ON profile_drafts FOR EACH ROW EXECUTE FUNCTION stamp_revision();
+
 CREATE TABLE benches (
   id uuid PRIMARY KEY,
   name text NOT NULL,

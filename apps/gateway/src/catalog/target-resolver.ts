@@ -172,7 +172,7 @@ function preferChosen(devices: PlacedDevice[], isChosen: IsChosen): PlacedDevice
   return chosen.length > 0 ? chosen : devices;
 }
 
-function addressOf({ bench, device }: PlacedDevice): string {
+export function addressOf({ bench, device }: PlacedDevice | Target): string {
   return `${bench.name}/${device.name}`;
 }
 

@@ -8,7 +8,7 @@ import { hasAdminScope, isPerson, type Caller } from '../identity/caller.js';
 import { CertificateAuthority } from '../identity/certificate-authority.js';
 import { Links } from '../links/links.js';
 import { benchSchema, BenchView, type ShownBench } from './bench-view.js';
-import { operation, type Feature } from './operation.js';
+import { operation, pageSchema, type Feature } from './operation.js';
 
 const overviewSchema = z.object({
   version: z.string(),
@@ -30,16 +30,7 @@ export class BenchStatus implements Feature {
       route: 'GET /benches',
       tool: true,
       basic: true,
-      input: z.strictObject({
-        limit: z.coerce
-          .number()
-          .int()
-          .min(1)
-          .max(10_000)
-          .default(50)
-          .describe('How many benches, at most 10000.'),
-        offset: z.coerce.number().int().min(0).default(0).describe('How many to skip.'),
-      }),
+      input: pageSchema('benches', 10_000),
       output: z.object({ total: z.number(), benches: z.array(benchSchema) }),
       run: (caller, { limit, offset }) => {
         const visible = this.view.visibleTo(caller);

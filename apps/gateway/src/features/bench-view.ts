@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { DEVICE_STATES } from '#contracts/tools';
 import { withoutSafeState } from '#rules/safe-states';
-import { Catalog } from '../catalog/catalog.js';
+import { Catalog, type PlacedDevice } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Benches, isDeploying, noSuchBench, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
@@ -10,6 +10,8 @@ import { EdgeHolds } from '../reservations/edge-holds.js';
 import { ReservationBook } from '../reservations/reservation-book.js';
 import { benchIdsOf } from '../reservations/reservation.js';
 import { Timetable } from '../reservations/timetable.js';
+
+export const deviceStateSchema = z.enum([...DEVICE_STATES, 'offline']);
 
 export const benchSchema = z.object({
   name: z.string(),
@@ -46,7 +48,7 @@ export const benchSchema = z.object({
         .object({ waiting: z.boolean(), failure: z.string().optional() })
         .optional()
         .describe('For an admin, where bench.yaml allows it.'),
-      state: z.enum([...DEVICE_STATES, 'offline']),
+      state: deviceStateSchema,
       detail: z.string().optional(),
       noSafeState: z.boolean().optional().describe('It is left as it is when a hold ends.'),
       tools: z.array(z.string()).optional(),
@@ -77,6 +79,12 @@ export class BenchView {
     );
   }
 
+  devicesVisibleTo(caller: Caller, benches = this.benches.all()): PlacedDevice[] {
+    return benches
+      .flatMap((bench) => this.catalog.devicesOn(bench))
+      .filter((placed) => hasAdminScope(caller) || this.catalog.isVisible(caller, placed));
+  }
+
   /** One that the caller may not see does not exist for them. */
   named(caller: Caller, name: string): Bench {
     const bench = this.benches.named(name);
@@ -85,33 +93,29 @@ export class BenchView {
   }
 
   describe(caller: Caller, bench: Bench, { withTools } = { withTools: false }): ShownBench {
-    const online = this.links.presence(bench) !== undefined;
     const unsafe = withoutSafeState(bench);
-    const devices = this.catalog
-      .devicesOn(bench)
-      .filter((placed) => hasAdminScope(caller) || this.catalog.isVisible(caller, placed))
-      .map((placed) => {
-        const { name, kind, serial, simulated, state, detail, version, deployment } = placed.device;
-        const tools = withTools
-          ? [...this.catalog.allowedTargets(caller, placed)].map((target) => target.name)
-          : undefined;
-        return {
-          name,
-          kind,
-          serial,
-          simulated,
-          version,
-          deployed: deployment?.running ?? undefined,
-          deployment:
-            deployment && hasAdminScope(caller)
-              ? { waiting: isDeploying(bench, placed.device), failure: deployment.failure }
-              : undefined,
-          state: online ? state : ('offline' as const),
-          detail: detail || undefined,
-          noSafeState: unsafe.includes(name) || undefined,
-          tools,
-        };
-      });
+    const devices = this.devicesVisibleTo(caller, [bench]).map((placed) => {
+      const { name, kind, serial, simulated, detail, version, deployment } = placed.device;
+      const tools = withTools
+        ? [...this.catalog.allowedTargets(caller, placed)].map((target) => target.name)
+        : undefined;
+      return {
+        name,
+        kind,
+        serial,
+        simulated,
+        version,
+        deployed: deployment?.running ?? undefined,
+        deployment:
+          deployment && hasAdminScope(caller)
+            ? { waiting: isDeploying(bench, placed.device), failure: deployment.failure }
+            : undefined,
+        state: this.deviceStateOf(placed),
+        detail: detail || undefined,
+        noSafeState: unsafe.includes(name) || undefined,
+        tools,
+      };
+    });
     const { name, labels, notes, quarantine } = bench;
     return {
       name,
@@ -146,6 +150,10 @@ export class BenchView {
       stopPending: pendingStop !== null || undefined,
       draining: draining ?? undefined,
     };
+  }
+
+  deviceStateOf({ bench, device }: PlacedDevice): z.output<typeof deviceStateSchema> {
+    return this.links.presence(bench) ? device.state : 'offline';
   }
 
   stateOf(bench: Bench): ShownBench['state'] {

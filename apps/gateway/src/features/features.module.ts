@@ -8,6 +8,7 @@ import { JobsModule } from '../jobs/jobs.module.js';
 import { LinksModule } from '../links/links.module.js';
 import { OAuthModule } from '../oauth/oauth.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
+import { ProfilesModule } from '../profiles/profiles.module.js';
 import { ReservationsModule } from '../reservations/reservations.module.js';
 import { ScriptsModule } from '../scripts/scripts.module.js';
 import { SsoModule } from '../sso/sso.module.js';
@@ -22,6 +23,9 @@ import { BenchView } from './bench-view.js';
 import { Capabilities } from './capabilities.js';
 import { ConfirmationOperations } from './confirmation-operations.js';
 import { ConsentOperations } from './consent-operations.js';
+import { CommandSearch } from './discovery/command-search.js';
+import { InstrumentDiscovery } from './discovery/instrument-discovery.js';
+import { ProfileDiscovery } from './discovery/profile-discovery.js';
 import { GroupAdmin } from './group-admin.js';
 import { History } from './history.js';
 import { InstrumentJobs } from './instrument-jobs.js';
@@ -33,6 +37,7 @@ import type { Feature } from './operation.js';
 import { FEATURES, Operations } from './operations.js';
 import { OverrideAdmin } from './override-admin.js';
 import { PolicyAdmin } from './policy-admin.js';
+import { ProfileOperations } from './profile-operations.js';
 import { ReservationAdmin } from './reservation-admin.js';
 import { ReservationOperations } from './reservation-operations.js';
 import { ReservationView } from './reservation-view.js';
@@ -53,16 +58,20 @@ export const featureClasses = [
   BenchStatus,
   BenchAdmin,
   Capabilities,
+  CommandSearch,
   ConfirmationOperations,
   ConsentOperations,
   GroupAdmin,
   History,
+  InstrumentDiscovery,
   InstrumentJobs,
   JobOperations,
   LabEvents,
   LiveStates,
   OverrideAdmin,
   PolicyAdmin,
+  ProfileDiscovery,
+  ProfileOperations,
   ReservationAdmin,
   ReservationOperations,
   ScriptOperations,
@@ -84,6 +93,7 @@ export const featureClasses = [
     LinksModule,
     CatalogModule,
     ArtifactsModule,
+    ProfilesModule,
     ReservationsModule,
     JobsModule,
     ScriptsModule,

@@ -82,6 +82,24 @@ export const timeSchema = z.iso
   .datetime({ offset: true, error: 'use a time with its zone, such as 2027-01-02T15:00:00Z' })
   .transform((text) => new Date(text));
 
+type Count = z.ZodDefault<z.ZodCoercedNumber>;
+
+export function pageSchema(
+  things: string,
+  most: number,
+): z.ZodObject<{ limit: Count; offset: Count }, z.core.$strict> {
+  return z.strictObject({
+    limit: z.coerce
+      .number()
+      .int()
+      .min(1)
+      .max(most)
+      .default(50)
+      .describe(`How many ${things}, at most ${most}.`),
+    offset: z.coerce.number().int().min(0).default(0).describe('How many to skip.'),
+  });
+}
+
 /** These two give the handler the types of its input and output. */
 export function operation<Input extends z.ZodObject, Output extends z.ZodType>(
   declared: Operation<Input, Output>,

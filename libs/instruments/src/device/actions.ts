@@ -221,7 +221,7 @@ export function setupOf({ returns, ...phrase }: Exchange): Phrase[] {
   return returns?.type === 'waveform' ? returns.setup.map((template) => ({ ...phrase, template })) : [];
 }
 
-function axisQueriesOf({ returns, ...phrase }: Exchange): Phrase[] {
+export function axisQueriesOf({ returns, ...phrase }: Exchange): Phrase[] {
   if (returns?.type !== 'waveform') return [];
   const queries = [returns.preamble?.query, returns.xStartQuery, returns.xIncrementQuery];
   return queries.filter((query) => query !== undefined).map((template) => ({ ...phrase, template }));

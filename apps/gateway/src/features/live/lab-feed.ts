@@ -51,6 +51,7 @@ export class LabFeed implements Feed, Disposable {
     this.subscriptions.use(
       events.subscribe('listChanged', (list, about) => {
         const isOwn = {
+          profiles: true,
           scripts: true,
           jobs: about === watched,
           confirmations: about === user.name || hasAdminScope(caller),
