@@ -11,6 +11,8 @@ import { ConfirmationsPage } from '../confirmations/confirmations-page';
 import { ConnectPage } from '../connect/connect-page';
 import { ConsentPage } from '../connect/consent-page';
 import { Empty, Loading, Page } from '../parts/page';
+import { DraftPage } from '../profiles/draft-page';
+import { ProfilesPage } from '../profiles/profiles-page';
 import { ReservationsPage } from '../reservations/reservations-page';
 import { ScriptPage } from '../scripts/script-page';
 import { ScriptsPage } from '../scripts/scripts-page';
@@ -53,6 +55,8 @@ export function App(): ReactNode {
           <Route path="/confirmations/:id?">{({ id }) => <ConfirmationsPage id={id} />}</Route>
           <Route path="/scripts" component={ScriptsPage} />
           <Route path="/scripts/:name">{({ name }) => <ScriptPage key={name} name={name} />}</Route>
+          <Route path="/profiles" component={ProfilesPage} />
+          <Route path="/profiles/:id">{({ id }) => <DraftPage key={id} id={id} />}</Route>
           <Route path="/connect" component={ConnectPage} />
           <Route path="/admin/:tab?">{({ tab }) => <AdminPage tab={tab} />}</Route>
           <Page title="Not found">

@@ -5,6 +5,7 @@ import {
   IconCalendar,
   IconCode,
   IconCpu,
+  IconFileDescription,
   IconPlugConnected,
   IconSettings,
   IconShieldCheck,
@@ -27,6 +28,7 @@ const PLACES = [
   { href: '/activity', label: 'Activity', Icon: IconActivity },
   { href: '/confirmations', label: 'Confirmations', Icon: IconShieldCheck },
   { href: '/scripts', label: 'Scripts', Icon: IconCode },
+  { href: '/profiles', label: 'Profiles', Icon: IconFileDescription },
   { href: '/connect', label: 'Connect', Icon: IconPlugConnected },
   { href: '/admin', label: 'Admin', Icon: IconSettings },
 ];
