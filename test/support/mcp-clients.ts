@@ -8,6 +8,8 @@ import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/typ
 import type { Lab } from './lab.ts';
 
 export interface TestClient {
+  /** For requests other than those of tools. */
+  sdk: any;
   listChanges: number;
   list(): Promise<any[]>;
   call(name: string, args?: object, options?: object): Promise<any>;
@@ -16,6 +18,7 @@ export interface TestClient {
 async function connectV1(lab: Lab, token = lab.tokens.admin): Promise<TestClient> {
   const client = new ClientV1({ name: 'sdk-1', version: '1' });
   const wrapped: TestClient = {
+    sdk: client,
     listChanges: 0,
     list: async () => (await client.listTools()).tools,
     call: (name, args, options) => client.callTool({ name, arguments: args }, undefined, options),
@@ -34,6 +37,7 @@ async function connectV2(lab: Lab, token = lab.tokens.admin): Promise<TestClient
     { versionNegotiation: { mode: { pin: '2026-07-28' } } },
   );
   const wrapped: TestClient = {
+    sdk: client,
     listChanges: 0,
     list: async () => (await client.listTools()).tools,
     call: (name, args, options) => client.callTool({ name, arguments: args }, options),
