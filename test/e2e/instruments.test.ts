@@ -128,7 +128,7 @@ const execute = (
 const codeOf = async (answer: Promise<any>): Promise<string> => (await answer).error?.code ?? 'ok';
 const confirm = (refusal: any, body = {}) =>
   lab.rest(
-    `POST /confirmations/${/confirmations\/([\w-]+)/.exec(refusal.error.message)![1]}/accept`,
+    `POST /confirmations/${/confirmations\/([\w-]+)/.exec(refusal.error.message)[1]}/accept`,
     body,
     engineer.session,
   );

@@ -51,7 +51,7 @@ export async function instruments(scratch: Scratch): Promise<void> {
 async function simulatorProcess(scratch: Scratch, key: string): Promise<string> {
   const child = spawn(process.execPath, [`${ROOT}dist/apps/cli/src/main.js`, 'simulate', key, '--json']);
   scratch.defer(() => child.kill());
-  return /TCPIP[^"]+/.exec(String((await once(child.stdout, 'data'))[0]))![0];
+  return /TCPIP[^"]+/.exec(String((await once(child.stdout, 'data'))[0]))[0];
 }
 
 async function queries(lab: Lab, address: string): Promise<void> {
@@ -98,7 +98,7 @@ async function waveforms(lab: Lab): Promise<void> {
       if (result?.points !== points) throw new Error(JSON.stringify(error ?? result));
       answered.push(performance.now() - start);
       let bytes = 0;
-      for await (const chunk of (await lab.download(result.artifact_id)).body!) bytes += chunk.length;
+      for await (const chunk of (await lab.download(result.artifact_id)).body) bytes += chunk.length;
       if (bytes !== result.bytes) throw new Error('The download is short.');
       downloaded.push(performance.now() - start);
     }

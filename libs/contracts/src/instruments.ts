@@ -35,6 +35,8 @@ export const instrumentToolSchema = z
   .object({
     /** What it does to a source's output: always the same, or on for any value of an argument but these. */
     switches: z.union([z.enum(['on', 'off']), z.object({ argument: z.string(), off: z.array(z.unknown()) })]),
+    /** Why every call of it is refused on this bench. */
+    refusal: z.string(),
     /** It is a query, whatever its risk. */
     reading: z.object({ unit: z.string().optional(), streamable: z.boolean(), waveform: z.boolean() }),
     /** start_sweep can move `argument`, whose value the tool `read` gives. */

@@ -22,7 +22,16 @@ it.each([
   [{ type: 'string', enum: ['ON', 'OFF'] }, false, 'OFF'],
   [{ type: 'string', enum: ['1', '2'] }, 2, '2'],
   [{ type: 'string' }, 5, '5'],
-])('reads for %j the value %j as %j', (property, given, value) => expect(read(property, given)).toBe(value));
+  [{ type: 'integer' }, '0x20', 32],
+  [{ type: ['integer', 'string'] }, '7', 7],
+  [
+    { type: 'array', items: { type: 'object', properties: { on: { type: 'boolean' } } } },
+    [{ on: 'yes' }],
+    [{ on: true }],
+  ],
+])('reads for %j the value %j as %j', (property, given, value) =>
+  expect(read(property, given)).toEqual(value),
+);
 
 it.each([
   ['V', ''],

@@ -19,47 +19,60 @@ const NAMED: [RegExp, keyword: string][] = [
   [/^max(imum)?$/i, 'maximum'],
   [/^def(ault)?$/i, 'default'],
 ];
-const SWITCH_WORDS = [/^(off|false|0)$/i, /^(on|true|1)$/i];
 
 /** Reads values that were typed as text by the type that the schema gives each. What does not fit stays as it is. */
 export function typedArguments(schema: JsonObject, given: JsonObject): JsonObject {
   const properties = propertiesOf(schema);
   const entries = Object.entries(given).map(([name, value]) => {
     const property = Object.hasOwn(properties, name) ? properties[name] : undefined;
-    const isScalar = ['string', 'number', 'boolean'].includes(typeof value);
-    return [
-      name,
-      isScalar && isJsonObject(property) ? (typed(name, value, property) ?? value) : value,
-    ] as const;
+    return [name, typed(name, value, isJsonObject(property) ? property : {}) ?? value] as const;
   });
   return Object.fromEntries(entries);
 }
 
 function typed(name: string, value: unknown, property: JsonObject): unknown {
+  const { type, items, enum: listed } = property;
+  if (Array.isArray(value))
+    return value.map((item: unknown) => typed(name, item, isJsonObject(items) ? items : {}) ?? item);
+  if (isJsonObject(value)) return typedArguments(property, value);
+  if (typeof value !== 'string' && typeof value !== 'number' && typeof value !== 'boolean') return value;
   const text = String(value).trim();
-  const { type, enum: choices } = property;
-  if (Array.isArray(choices) && choices.includes(value)) return value;
+  const choices: unknown[] | undefined = Array.isArray(listed) ? listed : undefined;
+  if (choices?.includes(value)) return value;
   if (type === 'number' || type === 'integer')
     return typeof value === 'string' ? numberIn(name, text, property) : value;
-  const state = SWITCH_WORDS.findIndex((words) => words.test(text));
-  if (type === 'boolean') return state < 0 ? undefined : state === 1;
-  if (!Array.isArray(choices)) return type === 'string' ? String(value) : undefined;
+  if (type === 'boolean') return truthOf(text);
+  if (choices) return choiceFor(text, choices);
+  if (type === 'string') return String(value);
+  // Where the schema leaves it open, text is what it would be in JSON.
+  return /^(true|false|-?(0|[1-9]\d{0,14})(\.\d+)?)$/.test(text) ? JSON.parse(text) : value;
+}
+
+export function truthOf(text: string): boolean | undefined {
+  if (/^(true|yes|on|1)$/i.test(text)) return true;
+  return /^(false|no|off|0)$/i.test(text) ? false : undefined;
+}
+
+/** In any case, by its short form, or by another word for on or off. */
+function choiceFor(text: string, choices: unknown[]): unknown {
   const fits = [
     (choice: string) => choice.toLowerCase() === text.toLowerCase(),
     (choice: string) => /^[A-Z]+[a-z]/.test(choice) && choice.replace(/[a-z]/g, '') === text.toUpperCase(),
-    (choice: string) => SWITCH_WORDS[state]?.test(choice),
   ];
-  const [matches = []] = fits
-    .map((fit) => choices.filter((choice) => fit(String(choice))))
-    .filter(({ length }) => length > 0);
-  return matches.length === 1 || state >= 0 ? matches[0] : undefined;
+  for (const fit of fits) {
+    const matches = choices.filter((choice) => fit(String(choice)));
+    if (matches.length > 0) return matches.length === 1 ? matches[0] : undefined;
+  }
+  const truth = truthOf(text);
+  return truth === undefined ? undefined : choices.find((choice) => truthOf(String(choice)) === truth);
 }
 
 function numberIn(name: string, text: string, property: JsonObject): unknown {
   const keyword = NAMED.find(([pattern]) => pattern.test(text))?.[1];
   if (keyword) return property[keyword];
   const unit = property['x-unit'] ?? property.unit;
-  const number = quantityIn(text, typeof unit === 'string' ? unit : '');
+  const isHex = property.type === 'integer' && /^0x[\da-f]+$/i.test(text);
+  const number = isHex ? Number(text) : quantityIn(text, typeof unit === 'string' ? unit : '');
   if (number !== undefined && (property.type !== 'integer' || Math.abs(number) <= Number.MAX_SAFE_INTEGER))
     return number;
   const example = typeof unit === 'string' ? ` in ${unit}, such as 0.5 or "500 m${unit}"` : ', such as 0.5';

@@ -91,15 +91,13 @@ export class Capabilities implements Feature {
   ) {}
 
   private describe(caller: Caller, placed: PlacedDevice): z.input<typeof deviceSchema> {
-    const tools = this.catalog
-      .allowedTargets(caller, placed)
-      .map(({ name, tool }) => ({
-        ...tool,
-        name,
-        bareName: tool.name,
-        sweeps: tool.sweep?.argument,
-        dangerousWhen: tool.dangerousAtTimes || undefined,
-      }));
+    const tools = this.catalog.allowedTargets(caller, placed).map(({ name, tool }) => ({
+      ...tool,
+      name,
+      bareName: tool.name,
+      sweeps: tool.sweep?.argument,
+      dangerousWhen: tool.dangerousAtTimes || undefined,
+    }));
     return {
       ...placed.device,
       detail: placed.device.detail || undefined,

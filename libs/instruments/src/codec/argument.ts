@@ -1,5 +1,6 @@
+import { truthOf } from '#rules/typed-arguments';
 import type { Parameter } from '../profile/profile.js';
-import { booleanOf, numberOf } from '../profile/scalars.js';
+import { numberOf } from '../profile/scalars.js';
 
 /**
  * What a caller would give for a value that a profile has as text, such as a default or a step's
@@ -8,7 +9,7 @@ import { booleanOf, numberOf } from '../profile/scalars.js';
 export function argumentFrom(parameter: Parameter, text: string): Parameter['default'] {
   const { type, choices, min = -Infinity, max = Infinity } = parameter;
   if (type === 'string') return text;
-  if (type === 'bool') return booleanOf(text);
+  if (type === 'bool') return truthOf(text);
   if (type === 'enum') return choices && labelFor(choices, text);
   const value = numberOf(text);
   if (value === undefined || !Number.isFinite(value) || value < min || value > max) return undefined;
@@ -18,7 +19,7 @@ export function argumentFrom(parameter: Parameter, text: string): Parameter['def
 
 function labelFor(choices: ReadonlyMap<string, string>, text: string): string | undefined {
   if (choices.has(text)) return text;
-  const meaningOf = (word: string): unknown => booleanOf(word) ?? numberOf(word) ?? word.toLowerCase();
+  const meaningOf = (word: string): unknown => truthOf(word) ?? numberOf(word) ?? word.toLowerCase();
   const labels = [...choices.keys()];
   return (
     labels.find((label) => choices.get(label) === text) ??

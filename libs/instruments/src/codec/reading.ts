@@ -1,7 +1,7 @@
 import type { JsonObject } from '#contracts/json';
+import { truthOf } from '#rules/typed-arguments';
 import { compiledPattern } from '../profile/pattern.js';
 import type { TextReturns } from '../profile/profile.js';
-import { booleanOf } from '../profile/scalars.js';
 import { badReply, bareValue, itemsOf, numberIn, statusOf, unquoted, type Status } from './reply-values.js';
 
 interface Element {
@@ -67,7 +67,7 @@ function elementOf(
   if (type === 'string') return { value: unquoted(text) };
   const number = numberIn(text, unit);
   if (type === 'bool') {
-    const value = booleanOf(number === undefined ? bareValue(text) : String(number));
+    const value = truthOf(number === undefined ? bareValue(text) : String(number));
     if (value === undefined) throw badReply(raw, 'where 1, 0, ON or OFF was expected');
     return { value };
   }

@@ -156,6 +156,7 @@ export class Actions {
       const tool = {
         ...setter.tool,
         description: evasion.message,
+        refusal: evasion.message,
         risk: 'write',
         dangerousAtTimes: undefined,
         unlisted: true,

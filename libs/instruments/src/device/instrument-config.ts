@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '#contracts/errors';
-import { respell } from '#rules/tool-names';
+import { snakeCase } from '../profile/scalars.js';
 import { limitsSchema } from '../safety/bench-limits.js';
 import { parseAddress } from '../transport/address.js';
 
@@ -17,7 +17,12 @@ export const instrumentKeys = {
       }
     })
     .optional(),
-  profile: z.string().trim().min(1).transform(respell).optional(),
+  profile: z
+    .string()
+    .trim()
+    .min(1)
+    .transform((key) => snakeCase(key.toLowerCase()))
+    .optional(),
   limits: limitsSchema.nullish().transform((limits) => limits ?? undefined),
   allowRawScpi: z.boolean().optional(),
 };

@@ -2,6 +2,7 @@ import { BenchgateError } from '#contracts/errors';
 import { SEND_SCPI } from '#contracts/instruments';
 import type { JsonObject } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
+import { recordedText } from '#contracts/recorded-text';
 import { saveArtifact } from '#device/artifact-port';
 import type { DeviceCallControl } from '#device/device';
 import { readingOf } from '../codec/reading.js';
@@ -121,7 +122,7 @@ export class Performer {
     const { session, guard } = this;
     const ask = async (query: string): Promise<string | undefined> => {
       const reply = await session.probe(query);
-      wire.push(`> ${query}`, `< ${reply ?? '(nothing)'}`);
+      wire.push(`? ${query} ${recordedText(reply ?? '(no reply)', 200)}`);
       return reply;
     };
     await session.beforeSending(() => guard.assertAllowed({ command, effects, mayBeDangerous, ask }));

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { messageOf } from '#contracts/errors';
+import { truthOf } from '#rules/typed-arguments';
 import { Flaw } from './flaw.js';
 import { withPlainKeys } from './keys.js';
 import { compiledPattern } from './pattern.js';
-import { booleanOf, numberOf } from './scalars.js';
+import { numberOf } from './scalars.js';
 
 /** The flags that a slip of indentation can put in the wrong place. */
 export const SAFETY_FLAGS = ['is_dangerous', 'requires_sweep'];
@@ -21,7 +22,7 @@ function converted<T>(convert: (text: string) => T | undefined, what: string): z
 }
 
 export const text = z.string(expecting('text'));
-export const flag = converted((input) => booleanOf(input.trim()), 'true or false');
+export const flag = converted((input) => truthOf(input.trim()), 'true or false');
 export const number = converted(numberOf, 'a plain number, such as 21 or 1e-6');
 export const mapping = z.record(z.string(), z.unknown(), expecting('a mapping of names to values'));
 

@@ -1,12 +1,13 @@
 import { parse } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '#contracts/limits';
+import { truthOf } from '#rules/typed-arguments';
 import { placeholdersOf } from '../codec/template.js';
 import { flag, listOf, pattern, section, text, wholeNumber } from './fields.js';
 import { Flaw } from './flaw.js';
 import type { Profile, Settings } from './profile.js';
 import { readTemplate } from './read-template.js';
-import { booleanOf, snakeCase } from './scalars.js';
+import { snakeCase } from './scalars.js';
 
 const instrumentSection = section({
   manufacturer: text.trim().default(''),
@@ -73,7 +74,7 @@ export function readSettings(value: unknown): Settings {
     ),
   };
   if (written.error_query !== undefined) {
-    const isOn = booleanOf(written.error_query);
+    const isOn = truthOf(written.error_query);
     if (isOn) throw new Flaw(['error_query'], 'it must be the query, or false');
     settings.errorQuery = isOn ?? readMessage(written.error_query, 'error_query');
   }

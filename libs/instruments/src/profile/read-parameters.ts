@@ -1,12 +1,13 @@
 import { z } from 'zod';
 import type { JsonObject } from '#contracts/json';
+import { truthOf } from '#rules/typed-arguments';
 import { allowedValues, argumentFrom } from '../codec/argument.js';
 import { isSendable } from '../codec/text-place.js';
 import { listOf, number, oneOf, SAFETY_FLAGS, section, text } from './fields.js';
 import { Flaw, within } from './flaw.js';
 import type { Parameter } from './profile.js';
 import { parameterName } from './read-template.js';
-import { booleanOf, numberOf } from './scalars.js';
+import { numberOf } from './scalars.js';
 
 const parameterSection = section(
   {
@@ -89,7 +90,7 @@ function typeOf(written: Written, hasRange: boolean): Pick<Parameter, 'type' | '
 }
 
 function typedLabel(type: Parameter['type'], label: string): Parameter['default'] {
-  if (type === 'bool') return booleanOf(label);
+  if (type === 'bool') return truthOf(label);
   return type === 'float' || type === 'int' ? argumentFrom({ type, description: '' }, label) : undefined;
 }
 

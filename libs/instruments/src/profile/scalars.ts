@@ -1,11 +1,6 @@
 import { respell } from '#rules/tool-names';
 import { scpiNumber } from '../scpi/numbers.js';
 
-export function booleanOf(text: string): boolean | undefined {
-  if (/^(true|yes|on|1)$/i.test(text)) return true;
-  return /^(false|no|off|0)$/i.test(text) ? false : undefined;
-}
-
 /** Any of YAML's spellings but the likes of `010`, which is 8 to PyYAML and 10 to a person. */
 export function numberOf(written: string): number | undefined {
   const text = written.trim().replace(/(?<=\d)_(?=\d)/g, '');

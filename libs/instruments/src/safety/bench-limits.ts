@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
-import { respell } from '#rules/tool-names';
 import type { Command, Parameter, Profile } from '../profile/profile.js';
+import { snakeCase } from '../profile/scalars.js';
 import { usedBy, variantsOf, type Phrase } from './command-effects.js';
 import { mayShareChannel, type Effect, type Setting } from './effects.js';
 
@@ -41,7 +41,7 @@ export class BenchLimits {
     const commands = new Map(profile.commands.map((command) => [command.name, command]));
     this.profile = profile;
     for (const [given, ranges] of Object.entries(limits)) {
-      const name = respell(given.trim()).replace(`${profile.key}_`, '');
+      const name = snakeCase(given).replace(`${profile.key}_`, '');
       let command = commands.get(name);
       if (!command) {
         this.mistakes.push(`profile ${profile.key} has no command "${given}"`);
@@ -49,10 +49,13 @@ export class BenchLimits {
       }
       this.considered.add(name);
       for (const [parameter, range] of Object.entries(ranges))
-        command = this.narrow(command, respell(parameter.trim()), range);
+        command = this.narrow(command, snakeCase(parameter), range);
       commands.set(name, command);
     }
-    this.profile = { ...profile, commands: [...commands.values()] };
+    this.profile = {
+      ...profile,
+      commands: [...commands.values()].map((command) => this.withInherited(command)),
+    };
   }
 
   /** A command's own limit on a quantity stands in for those of other commands. */
@@ -126,7 +129,18 @@ export class BenchLimits {
     ];
     const text = `${command.name} ${name} ${words.filter(Boolean).join(' and ')}`;
     this.inWords.push(text);
-    if (command.write) this.bind({ ...command, template: command.write }, name, range, text);
+    const { min = -Infinity, max = Infinity } = range;
+    for (const { setting, scale } of this.settingsOf(command, name).flat()) {
+      const { quantity, channel } = setting;
+      this.bounds.push({
+        quantity,
+        channel,
+        min: scaled(min, scale),
+        max: scaled(max, scale),
+        command: command.name,
+        text,
+      });
+    }
     const isTarget = name === 'value' || name === sweptArgument(command);
     return {
       ...command,
@@ -139,24 +153,51 @@ export class BenchLimits {
     };
   }
 
-  /** Finds what the parameter sets by seeing which setting follows it. */
-  private bind(phrase: Phrase, name: string, range: Limits[string][string], text: string): void {
-    if (!usedBy(phrase).some(([used]) => used === name)) return;
-    const [low = [], high = []] = PROBES.map((probe) =>
-      variantsOf(phrase, this.profile.class, { [name]: probe }).flatMap(({ effects }) => effects),
-    );
-    low.forEach((setting, index) => {
-      const twin = high[index];
-      if (!('values' in setting) || !twin || !('values' in twin)) return;
-      const value = setting.values.find((each, place) => Math.abs(each - Number(twin.values[place])) > 0);
-      if (value === undefined) return;
-      const scaled = (limit: number): number =>
-        value === PROBES[0] ? limit : Number(((limit * value) / PROBES[0]).toPrecision(12));
-      const { min = -Infinity, max = Infinity } = range;
-      const { quantity, channel } = setting;
-      this.bounds.push({ quantity, channel, min: scaled(min), max: scaled(max), command: phrase.name, text });
-    });
+  /** Shows in its ranges what the guard would refuse anyway, so that a draft or a client can know beforehand. */
+  private withInherited(command: Command): Command {
+    if (this.bounds.length === 0) return command;
+    const params = new Map(command.params);
+    for (const [name, parameter] of params) {
+      if (parameter.type !== 'float' || parameter.choices) continue;
+      const ranges = this.settingsOf(command, name).map((sets) => {
+        const all = sets.flatMap(({ setting, scale }) =>
+          this.boundsOn(setting, command.name).map(({ min, max }) => ({
+            min: setting.is === 'compliance' ? -Infinity : scaled(min, 1 / scale),
+            max: scaled(max, 1 / scale),
+          })),
+        );
+        return { min: Math.max(...all.map(({ min }) => min)), max: Math.min(...all.map(({ max }) => max)) };
+      });
+      const widest = {
+        min: Math.min(...ranges.map(({ min }) => min)),
+        max: Math.max(...ranges.map(({ max }) => max)),
+      };
+      const narrowed = within(parameter, widest);
+      if (ranges.length > 0 && !(Number(narrowed.min) > Number(narrowed.max))) params.set(name, narrowed);
+    }
+    return { ...command, params };
   }
+
+  /** What a parameter sets in each variant of its command, found by seeing which settings follow it. */
+  private settingsOf(command: Command, name: string): { setting: Setting; scale: number }[][] {
+    const phrase: Phrase = { ...command, template: command.write ?? '' };
+    if (!usedBy(phrase).some(([used]) => used === name)) return [];
+    const [low = [], high = []] = PROBES.map((probe) =>
+      variantsOf(phrase, this.profile.class, { [name]: probe }),
+    );
+    return low.map(({ effects }, variant) =>
+      effects.flatMap((setting, index) => {
+        const twin = high[variant]?.effects[index];
+        if (!('values' in setting) || !twin || !('values' in twin)) return [];
+        const value = setting.values.find((each, place) => Number(twin.values[place]) > each);
+        return value === undefined ? [] : { setting, scale: value / PROBES[0] };
+      }),
+    );
+  }
+}
+
+function scaled(limit: number, scale: number): number {
+  return scale === 1 ? limit : Number((limit * scale).toPrecision(12));
 }
 
 /** The parameter that a sweep moves: the one called `value`, or the only fractional one. */

@@ -14,7 +14,7 @@ function actionsOf(commands: object, { limits = {}, ofClass = 'power_supply' } =
 }
 
 function riskOf(command: object, ofClass?: string, name = 'it'): string {
-  const { risk, dangerousAtTimes } = actionsOf({ [name]: command }, { ofClass }).byName.get(name)!.tool;
+  const { risk, dangerousAtTimes } = actionsOf({ [name]: command }, { ofClass }).byName.get(name).tool;
   return dangerousAtTimes ? 'at times' : risk;
 }
 
@@ -82,11 +82,11 @@ describe('a careless profile', () => {
         params: { ...state, channel },
       },
     });
-    expect(byName.get('output')!.tool).toMatchObject({
+    expect(byName.get('output').tool).toMatchObject({
       risk: 'write',
       switches: { argument: 'state', off: ['OFF'] },
     });
-    expect(byName.get('get_output')!.tool).toMatchObject({
+    expect(byName.get('get_output').tool).toMatchObject({
       risk: 'read-only',
       inputSchema: { required: ['channel'] },
     });
@@ -177,9 +177,16 @@ describe('a limit', () => {
     );
   });
 
+  it('shows in the range of another command for the same quantity', () => {
+    const apply = { scpi: 'APPL {value},{amps}', params: { ...volts, amps: { type: 'float', max: 9 } } };
+    expect(actionsOf({ ...commands, apply }, { limits }).byName.get('apply').tool.inputSchema).toMatchObject({
+      properties: { value: { minimum: 0, maximum: 5.5 }, amps: { maximum: 9 } },
+    });
+  });
+
   it('narrows the schema, takes raw SCPI away, and says when it fits nothing', () => {
     const { byName } = actionsOf(commands, { limits: { Source_Voltage: { value: { max: 50, min: 1 } } } });
-    expect(byName.get('source_voltage')!.tool.inputSchema).toMatchObject({
+    expect(byName.get('source_voltage').tool.inputSchema).toMatchObject({
       properties: { value: { minimum: 1, maximum: 30 } },
     });
     expect(byName.has('send_scpi')).toBe(false);
