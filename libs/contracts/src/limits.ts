@@ -7,8 +7,8 @@ export const LIMITS = {
   nestingDepth: 64,
   resultBytes: 8 * MiB,
   configFileBytes: 1 * MiB,
-  profileExpandedCharacters: 4 * MiB,
-  profileMergedKeys: 100_000,
+  yamlExpandedCharacters: 4 * MiB,
+  yamlMergedKeys: 100_000,
   instrumentTextCharacters: 64 * KiB,
   pageBytes: 4 * MiB,
   liveStateBytes: 128 * KiB,
@@ -69,4 +69,13 @@ export const DRAFT_LIMITS = {
   approved: 200,
   /** Rejected, replaced and withdrawn ones. */
   closedKept: 200,
+} as const;
+
+export const SEQUENCE_LIMITS = {
+  steps: 50_000,
+  expandedCharacters: 16 * MiB,
+  versions: 100_000,
+  comparedRuns: 200,
+  comparedSteps: 500_000,
+  cleanupWaitMs: 30_000,
 } as const;

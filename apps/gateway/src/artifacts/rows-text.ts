@@ -1,7 +1,7 @@
+import { spreadsheetCsv } from '#contracts/csv';
 import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonObject } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
-import { spreadsheetCsv } from '../csv.js';
 
 const MOST_COLUMNS = 1000;
 

@@ -1,4 +1,4 @@
-import { spreadsheetCsv } from '../csv.js';
+import { spreadsheetCsv } from '#contracts/csv';
 import type { Series } from './series.js';
 
 /** A channel's name is a device's text, and never becomes a formula. */

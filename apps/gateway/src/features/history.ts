@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
+import { spreadsheetCsv } from '#contracts/csv';
 import { ERROR_CODES } from '#contracts/errors';
 import { nameSchema, textSchema } from '#contracts/names';
 import { RISKS } from '#contracts/tools';
@@ -8,7 +9,6 @@ import { AuditHistory } from '../audit/audit-history.js';
 import { AuditTail } from '../audit/audit-tail.js';
 import { Chains, verificationSchema } from '../audit/chains.js';
 import { historyEntrySchema, type HistoryEntry } from '../audit/history-entry.js';
-import { spreadsheetCsv } from '../csv.js';
 import { isWithinJwt, narrowed } from '../policy/history-access.js';
 import { OpenStreams } from './open-streams.js';
 import { idSchema, operation, Streamed, streamedSchema, timeSchema, type Feature } from './operation.js';

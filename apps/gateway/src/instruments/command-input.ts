@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
+import type { ToolDescriptor } from '#contracts/tools';
+import { findCommand } from '#rules/find-command';
+import { publicToolName } from '#rules/tool-names';
 import type { PlacedDevice, Target } from '../catalog/catalog.js';
 
 export const instrumentIdSchema = z
@@ -18,14 +21,15 @@ export const commandInput = z.strictObject({
   parameters: parametersSchema,
 });
 
-/** By the device's own name for a tool, or the one that clients see. */
-export function findCommand({ targets }: PlacedDevice, name: string): Target | undefined {
-  const wanted = name.trim().toLowerCase();
-  return (
-    targets.get(wanted) ??
-    targets.values().find(({ tool }) => tool.name === name) ??
-    targets.values().find(({ tool }) => tool.name.toLowerCase() === wanted)
-  );
+export function targetOf(
+  { device, targets }: PlacedDevice,
+  tool: ToolDescriptor | undefined,
+): Target | undefined {
+  return tool && targets.get(publicToolName(device.kind, tool.name));
+}
+
+export function findTarget(placed: PlacedDevice, name: string): Target | undefined {
+  return targetOf(placed, findCommand(placed.device, name));
 }
 
 export function noSuchCommand({ bench, device }: PlacedDevice, name: string): BenchgateError {

@@ -1,15 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
-import { getterOf, SEND_SCPI } from '#contracts/instruments';
-import { propertiesOf, type JsonObject } from '#contracts/json';
+import { SEND_SCPI } from '#contracts/instruments';
+import { type JsonObject } from '#contracts/json';
 import { riskOfCall } from '#rules/call-risk';
+import { commandMeant } from '#rules/find-command';
 import { typedArguments } from '#rules/typed-arguments';
 import { Catalog, type PlacedDevice, type Target } from '../catalog/catalog.js';
 import { callingTool, type Plan } from '../catalog/plan.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import type { Caller } from '../identity/caller.js';
-import { commandInput, findCommand, instrumentIdSchema, noSuchCommand } from './command-input.js';
+import { commandInput, instrumentIdSchema, noSuchCommand, targetOf } from './command-input.js';
 import { InstrumentJobPlanner } from './instrument-job-planner.js';
 
 /** Works out which one tool of which device a call means. */
@@ -32,7 +33,7 @@ export class CommandPlanner {
           .filter((target) => !isRaw(target))
           .toArray(),
       plan: (caller, { instrument_id, command_name, parameters, is_query }) => {
-        const target = commandMeant(
+        const target = targetMeant(
           this.resolver.deviceNamed(caller, instrument_id),
           command_name,
           parameters,
@@ -86,12 +87,8 @@ function isRaw({ device, tool }: Target): boolean {
   return device.instrument !== undefined && tool.name === SEND_SCPI;
 }
 
-function commandMeant(placed: PlacedDevice, name: string, parameters: JsonObject, isQuery?: boolean): Target {
-  const named = findCommand(placed, name);
-  const getter = placed.device.instrument && findCommand(placed, getterOf(named?.tool.name ?? name));
-  const givesValue = (reader: Target): boolean =>
-    Object.keys(parameters).some((key) => !Object.hasOwn(propertiesOf(reader.tool.inputSchema), key));
-  const target = getter && (!named || (isQuery ?? !givesValue(getter))) ? getter : named;
+function targetMeant(placed: PlacedDevice, name: string, parameters: JsonObject, isQuery?: boolean): Target {
+  const target = targetOf(placed, commandMeant(placed.device, name, parameters, isQuery));
   if (!target) throw noSuchCommand(placed, name);
   // A client that denies its AI the tool send_scpi means this too.
   if (isRaw(target))

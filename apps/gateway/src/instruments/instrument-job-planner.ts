@@ -23,7 +23,7 @@ import type { Caller } from '../identity/caller.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import {
   commandInput,
-  findCommand,
+  findTarget,
   instrumentIdSchema,
   noSuchCommand,
   parametersSchema,
@@ -109,7 +109,7 @@ export class InstrumentJobPlanner {
       reach: (caller, device) => this.catalog.allowedTargets(caller, device).filter(isStreamable).toArray(),
       plan: (caller, { instrument_id, command_name, parameters, interval_ms, duration_ms, background }) => {
         const placed = this.resolver.deviceNamed(caller, instrument_id);
-        const getter = findCommand(placed, getterOf(command_name));
+        const getter = findTarget(placed, getterOf(command_name));
         const target = this.allowed(caller, placed, getter?.tool.name ?? command_name);
         if (!isStreamable(target))
           throw new BenchgateError(
@@ -152,8 +152,7 @@ export class InstrumentJobPlanner {
           .toArray(),
       plan: (caller, { instrument_id, sequence_name, parameters }) => {
         const placed = this.resolver.deviceNamed(caller, instrument_id);
-        const target =
-          findCommand(placed, toolOfSequence(sequence_name)) ?? findCommand(placed, sequence_name);
+        const target = findTarget(placed, toolOfSequence(sequence_name)) ?? findTarget(placed, sequence_name);
         if (!target?.tool.sequence) throw noSuchCommand(placed, toolOfSequence(sequence_name));
         return this.planSequence(caller, target, typedArguments(target.tool.inputSchema, parameters));
       },
@@ -185,7 +184,7 @@ export class InstrumentJobPlanner {
   }
 
   private allowed(caller: Caller, placed: PlacedDevice, name: string): Target {
-    const target = findCommand(placed, name);
+    const target = findTarget(placed, name);
     if (!target) throw noSuchCommand(placed, name);
     this.policy.assertAllowed(caller, target);
     return target;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '#contracts/errors';
+import { Flaw } from '#rules/flaw';
 import { truthOf } from '#rules/typed-arguments';
-import { Flaw } from './flaw.js';
 import { withPlainKeys } from './keys.js';
 import { compiledPattern } from './pattern.js';
 import { numberOf } from './scalars.js';

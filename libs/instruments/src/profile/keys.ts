@@ -1,5 +1,5 @@
 import { isJsonObject, type JsonObject } from '#contracts/json';
-import { Flaw } from './flaw.js';
+import { Flaw } from '#rules/flaw';
 import { snakeCase } from './scalars.js';
 
 /** Other words that people use for a key whose loss would make a profile less safe than it reads. */

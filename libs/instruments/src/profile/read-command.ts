@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { JsonObject } from '#contracts/json';
+import { Flaw, within } from '#rules/flaw';
 import { placeholdersOf } from '../codec/template.js';
 import { unitsOf } from '../scpi/message.js';
 import { flag, mapping, oneOf, SAFETY_FLAGS, section, text } from './fields.js';
-import { Flaw, within } from './flaw.js';
 import type { Command, Parameter, Template } from './profile.js';
 import { readParameters } from './read-parameters.js';
 import { readAssembly, readReturns, type Sibling } from './read-returns.js';

@@ -1,10 +1,10 @@
 import { parse } from 'node:path';
 import { z } from 'zod';
 import { LIMITS } from '#contracts/limits';
+import { Flaw } from '#rules/flaw';
 import { truthOf } from '#rules/typed-arguments';
 import { placeholdersOf } from '../codec/template.js';
 import { flag, listOf, pattern, section, text, wholeNumber } from './fields.js';
-import { Flaw } from './flaw.js';
 import type { Profile, Settings } from './profile.js';
 import { readTemplate } from './read-template.js';
 import { snakeCase } from './scalars.js';

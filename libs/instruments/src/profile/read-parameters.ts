@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import type { JsonObject } from '#contracts/json';
+import { Flaw, within } from '#rules/flaw';
 import { truthOf } from '#rules/typed-arguments';
 import { allowedValues, argumentFrom } from '../codec/argument.js';
 import { isSendable } from '../codec/text-place.js';
 import { listOf, number, oneOf, SAFETY_FLAGS, section, text } from './fields.js';
-import { Flaw, within } from './flaw.js';
 import type { Parameter } from './profile.js';
 import { parameterName } from './read-template.js';
 import { numberOf } from './scalars.js';

@@ -4,10 +4,10 @@ import { BenchgateError } from '#contracts/errors';
 import { isJsonObject, type JsonObject } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
 import { readConfigFile } from '#rules/config-file';
+import { Flaw, within, type Path } from '#rules/flaw';
+import { parseTextYaml } from '#rules/text-yaml';
 import { mapping, SAFETY_FLAGS, section, text } from './fields.js';
-import { Flaw, within, type Path } from './flaw.js';
 import { keyMeant } from './keys.js';
-import { parseProfileYaml, type ProfileYaml } from './profile-yaml.js';
 import type { Command, Profile, ProfileSequence } from './profile.js';
 import { readCommand } from './read-command.js';
 import { readIdentity, readInstrument, readSettings } from './read-header.js';
@@ -36,8 +36,13 @@ export async function readProfile(path: string): Promise<Profile> {
  * A command or sequence that cannot be used is left out, with a remark.
  */
 export function parseProfile(text: string, fileName: string): Profile {
-  const plain = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
-  const { content, placeOf } = parseProfileYaml(plain, fileName);
+  // As in PyYAML.
+  const {
+    text: plain,
+    content,
+    lineOf,
+  } = parseTextYaml(text, fileName, { code: 'invalid_config', laterKeyCounts: true });
+  const placeOf = (path: Path): string => `${fileName}:${lineOf(path)}`;
   try {
     assertSupportedFormat(content);
     const { instrument, identity, settings, commands, sequences } = fileSection(content);
@@ -69,7 +74,7 @@ function assertSupportedFormat(content: unknown): void {
 function readEntries(
   writtenCommands: JsonObject,
   writtenSequences: JsonObject,
-  placeOf: ProfileYaml['placeOf'],
+  placeOf: (path: Path) => string,
 ): Pick<Profile, 'commands' | 'sequences' | 'remarks' | 'hasMistakes'> {
   const remarks: string[] = [];
   let hasMistakes = false;

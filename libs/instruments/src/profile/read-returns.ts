@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { Flaw, within } from '#rules/flaw';
 import { flag, listOf, oneOf, pattern, section, text, wholeNumber } from './fields.js';
-import { Flaw, within } from './flaw.js';
 import { compiledPattern } from './pattern.js';
 import type { Returns, Template, TextReturns, WaveformReturns } from './profile.js';
 import { readTemplate } from './read-template.js';

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { Flaw, within, type Path } from '#rules/flaw';
 import { allowedValues, argumentFrom } from '../codec/argument.js';
 import { placeholdersOf } from '../codec/template.js';
 import { flag, listOf, mapping, section, text } from './fields.js';
-import { Flaw, within, type Path } from './flaw.js';
 import type { Command, ProfileSequence, SequenceStep } from './profile.js';
 import { readDeclaredParameters } from './read-command.js';
 import { parameterName, readTemplate, withPlainPlaceholders } from './read-template.js';

@@ -1,7 +1,7 @@
+import { Flaw } from '#rules/flaw';
 import { placeholdersOf } from '../codec/template.js';
 import { LIMITS } from '#contracts/limits';
 import { pattern, SAFETY_FLAGS, section, text, wholeNumber } from './fields.js';
-import { Flaw } from './flaw.js';
 import type { Parameter, Parameters, Sweep, Template } from './profile.js';
 import { parameterName, readTemplate } from './read-template.js';
 

@@ -1,7 +1,7 @@
+import { Flaw, type Path } from '#rules/flaw';
 import { BENCH_ARGUMENT } from '#rules/tool-names';
 import { isScript, isSendable, withStringsHidden } from '../codec/text-place.js';
 import { splitOutsideQuotes } from '../scpi/message.js';
-import { Flaw, type Path } from './flaw.js';
 import type { Template } from './profile.js';
 import { snakeCase } from './scalars.js';
 

@@ -1,5 +1,5 @@
 import { CHECK_IDENTITY, getterOf, SEND_SCPI, toolOfSequence } from '#contracts/instruments';
-import { Flaw } from './flaw.js';
+import { Flaw } from '#rules/flaw';
 import type { Command, ProfileSequence } from './profile.js';
 
 /** The tool names that a profile's entries have taken. Of two that want the same, the first keeps it. */

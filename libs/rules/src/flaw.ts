@@ -1,7 +1,7 @@
 /** Keys and indexes that lead to a place in a file. */
 export type Path = PropertyKey[];
 
-/** Why a part of a profile cannot be used. */
+/** Why a part of a file cannot be used. */
 export class Flaw extends Error {
   constructor(
     /** From the part that was being read. */

@@ -9,10 +9,10 @@ import {
   YAMLException,
   type Event,
 } from 'js-yaml';
-import { BenchgateError, messageOf } from '#contracts/errors';
+import { BenchgateError, messageOf, type ErrorCode } from '#contracts/errors';
 import { LIMITS } from '#contracts/limits';
 import type { Path } from './flaw.js';
-import { snakeCase } from './scalars.js';
+import { respell } from './tool-names.js';
 
 // Scalars stay as typed, and the format says what each is. So `ON` is a label, and `1e-6` a number.
 const SCALARS_AS_TEXT = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
@@ -22,45 +22,53 @@ interface Position {
   children?: Map<string, Position>;
 }
 
-export interface ProfileYaml {
+export interface TextYaml {
+  /** Without a byte-order mark, and with plain line ends. */
+  text: string;
   content: unknown;
-  /** `file:line` of the key or item that a path leads to, or of the last one on the way that exists. */
-  placeOf: (path: Path) => string;
+  /** Of the key or item that a path leads to, or of the last one on the way that exists. */
+  lineOf: (path: Path) => number;
 }
 
 /** Uses js-yaml, which reads a library of profiles some 15 times as fast as the `yaml` package. */
-export function parseProfileYaml(text: string, fileName: string): ProfileYaml {
+export function parseTextYaml(
+  written: string,
+  fileName: string,
+  { code, laterKeyCounts = false }: { code: ErrorCode; laterKeyCounts?: boolean },
+): TextYaml {
+  const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   try {
     const events = parseEvents(text, { maxDepth: LIMITS.nestingDepth });
-    // With `json`, the later of two equal keys counts, as in PyYAML.
     const [content, ...others] = constructFromEvents(events, {
       source: text,
       schema: SCALARS_AS_TEXT,
-      json: true,
-      maxTotalMergeKeys: LIMITS.profileMergedKeys,
+      json: laterKeyCounts,
+      maxTotalMergeKeys: LIMITS.yamlMergedKeys,
     }).filter((document) => document !== null);
     if (others.length > 0) throw new Error('the file holds several YAML documents; give each its own file');
     if (events.some(({ type }) => type === EVENT_ID.ALIAS)) assertBoundedExpansion(content);
 
     let root: Position | undefined;
-    const placeOf = (path: Path): string => {
-      root ??= positionsOf(text, events);
-      return `${fileName}:${text.slice(0, offsetOf(root, path)).split('\n').length}`;
+    let lineEnds: number[] | undefined;
+    const lineOf = (path: Path): number => {
+      const offset = offsetOf((root ??= positionsOf(text, events)), path);
+      lineEnds ??= [...Array.from(text.matchAll(/\n/g), ({ index }) => index), Infinity];
+      return lineEnds.findIndex((end) => end >= offset) + 1;
     };
-    return { content, placeOf };
+    return { text, content, lineOf };
   } catch (error) {
     const [line = 0, cause] =
       error instanceof YAMLException ? [error.mark?.line, error.reason] : [0, messageOf(error)];
-    throw new BenchgateError('invalid_config', `${fileName}:${line + 1}: ${cause}`);
+    throw new BenchgateError(code, `${fileName}:${line + 1}: ${cause}`);
   }
 }
 
 function assertBoundedExpansion(content: unknown): void {
-  let left = LIMITS.profileExpandedCharacters;
+  let left = LIMITS.yamlExpandedCharacters;
   const measure = (value: unknown, depth: number): void => {
     left -= typeof value === 'string' ? value.length + 1 : 1;
     if (left < 0 || depth > LIMITS.nestingDepth) {
-      throw new Error(`its aliases expand to more than ${LIMITS.profileExpandedCharacters} characters`);
+      throw new Error(`its aliases expand to more than ${LIMITS.yamlExpandedCharacters} characters`);
     }
     if (typeof value !== 'object' || value === null) return;
     const parts = Array.isArray(value) ? value : Object.entries(value).flat();
@@ -93,6 +101,7 @@ function positionsOf(text: string, events: Event[]): Position {
 
 function offsetOf({ offset, children }: Position, [step, ...rest]: Path): number {
   if (step === undefined || !children) return offset;
-  const child = children.get(String(step)) ?? [...children].find(([key]) => snakeCase(key) === step)?.[1];
+  const child =
+    children.get(String(step)) ?? [...children].find(([key]) => respell(key.trim()) === step)?.[1];
   return child ? offsetOf(child, rest) : offset;
 }
