@@ -7,6 +7,7 @@ import { ArtifactFiles } from '../artifacts/artifact-files.js';
 import { colourOf, plot, PLOT_COLUMNS } from '../artifacts/plot.js';
 import { contentOf, type Series } from '../artifacts/series.js';
 import { statisticsOf } from '../artifacts/statistics.js';
+import type { Caller } from '../identity/caller.js';
 import { flagSchema, idSchema, operation, type Feature } from './operation.js';
 
 /** Both keep an answer small, since it is never summarised as other large results are. */
@@ -26,7 +27,7 @@ export const readingSchema = z.strictObject({
   as: sampleFormatSchema.optional().describe('Read the bytes as little-endian samples of this type.'),
 });
 
-const inputSchema = readingSchema.extend({
+const rangeSchema = readingSchema.extend({
   offset: z.coerce
     .number()
     .int()
@@ -34,6 +35,9 @@ const inputSchema = readingSchema.extend({
     .default(0)
     .describe('The first sample, or of text the first character.'),
   count: z.coerce.number().int().min(1).optional().describe('How many. Default: all from there on.'),
+});
+
+const inputSchema = rangeSchema.extend({
   stats: flagSchema.describe('Give the minimum, maximum, mean, RMS and standard deviation of the range.'),
   plot: flagSchema.describe('Give a picture of the range.'),
 });
@@ -74,8 +78,22 @@ const outputSchema = z.object({
   png: z.string().optional().describe('In base64. MCP sends it as an image.'),
 });
 
+const envelopeSchema = z.object({
+  offset: z.number(),
+  count: z.number(),
+  channels: z.array(z.object({ name: z.string(), lows: z.array(measure), highs: z.array(measure) })),
+});
+
 type Input = z.output<typeof inputSchema>;
 type Excerpt = Partial<z.input<typeof outputSchema>>;
+
+interface Range {
+  name: string;
+  content: Series | string;
+  total: number;
+  offset: number;
+  until: number;
+}
 
 @Injectable()
 export class ArtifactReading implements Feature {
@@ -91,18 +109,36 @@ export class ArtifactReading implements Feature {
       input: inputSchema,
       output: outputSchema,
       run: async (caller, input) => {
-        const artifact = await this.access.findStored(caller, { id: input.artifact_id });
-        const content = await contentOf(this.files, artifact, input);
-        const total = typeof content === 'string' ? content.length : content.samples;
-        const { offset, count = total } = input;
-        if (offset > 0 && offset >= total)
-          throw new BenchgateError('invalid_arguments', `"offset" is past the end: there are ${total}.`);
-        const until = Math.min(total, offset + count);
+        const { name, content, total, offset, until } = await this.rangeOf(caller, input);
         const excerpt =
           typeof content === 'string'
             ? textOf(content, input, until)
             : await numbersOf(content, input, until);
-        return { name: artifact.description.name, total, offset, count: until - offset, ...excerpt };
+        return { name, total, offset, count: until - offset, ...excerpt };
+      },
+    }),
+    operation({
+      name: 'get_artifact_envelope',
+      description:
+        'Reduce a range of samples, however long, to the extremes of equal stretches. A plot of those keeps every spike.',
+      permission: 'user',
+      route: 'GET /artifacts/:artifact_id/envelope',
+      input: rangeSchema,
+      output: envelopeSchema,
+      run: async (caller, input) => {
+        const { content, offset, until } = await this.rangeOf(caller, input);
+        if (typeof content === 'string')
+          throw new BenchgateError(
+            'invalid_arguments',
+            'An envelope needs numbers. In JSON, "path" picks a list of them.',
+          );
+        const statistics = await statisticsOf(content, offset, until, PLOT_COLUMNS);
+        const channels = statistics.map(({ lows, highs }, index) => ({
+          name: String(content.channels[index]),
+          lows: Array.from(lows, finite),
+          highs: Array.from(highs, finite),
+        }));
+        return { offset, count: until - offset, channels };
       },
     }),
   ];
@@ -111,6 +147,22 @@ export class ArtifactReading implements Feature {
     private readonly access: ArtifactAccess,
     private readonly files: ArtifactFiles,
   ) {}
+
+  private async rangeOf(caller: Caller, input: z.output<typeof rangeSchema>): Promise<Range> {
+    const artifact = await this.access.findStored(caller, { id: input.artifact_id });
+    const content = await contentOf(this.files, artifact, input);
+    const total = typeof content === 'string' ? content.length : content.samples;
+    const { offset, count = total } = input;
+    if (offset > 0 && offset >= total)
+      throw new BenchgateError('invalid_arguments', `"offset" is past the end: there are ${total}.`);
+    return {
+      name: artifact.description.name,
+      content,
+      total,
+      offset,
+      until: Math.min(total, offset + count),
+    };
+  }
 }
 
 function textOf(text: string, { offset, stats, plot: wantsPlot }: Input, until: number): Excerpt {

@@ -30,6 +30,9 @@ const deviceSchema = z.object({
       dangerousWhen: z.string().optional().describe('For a write that is dangerous at times.'),
       unlisted: z.boolean().optional().describe('It is not in the tool list. execute_command calls it.'),
       sweeps: z.string().optional().describe('The argument that start_sweep can move.'),
+      rampSchema: anySchema
+        .optional()
+        .describe('If it ramps by itself: the arguments of that, with the unit of `sweep_rate`.'),
       inputSchema: anySchema,
       outputSchema: anySchema.optional(),
     }),
@@ -96,6 +99,7 @@ export class Capabilities implements Feature {
       name,
       bareName: tool.name,
       sweeps: tool.sweep?.argument,
+      rampSchema: tool.sweep?.ramp?.inputSchema,
       dangerousWhen: tool.dangerousAtTimes || undefined,
     }));
     return {
