@@ -1,6 +1,7 @@
 import { Button, Stack, Text } from '@mantine/core';
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { memo, useState, type ReactNode } from 'react';
+import { EXECUTE_SEQUENCE, START_STREAM, START_SWEEP } from '#contracts/instruments';
 import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import { getHistory } from '../api/generated';
 import type { Entry } from '../api/types';
@@ -14,6 +15,11 @@ import { Arguments } from './arguments';
 const STEPS_PER_PAGE = 20;
 const RUNNING_POLL_MS = 500;
 const PREVIEW_CHARACTERS = 160;
+const WITH_STEPS = [RUN_JAVASCRIPT, START_SWEEP, START_STREAM, EXECUTE_SEQUENCE];
+const DETAIL_TITLES: Record<string, string> = {
+  ok: 'Result',
+  found_dangerous: 'Nothing was changed. The next entry is the same call, as a dangerous one',
+};
 
 /** While a row is open the list holds still, so that it can be read. */
 export function CallsTable({ entries }: { entries: Entry[] }): ReactNode {
@@ -104,7 +110,7 @@ function Detail({ id }: { id: string }): ReactNode {
       {(entry) =>
         entry && (
           <Stack gap="xs">
-            {entry.tool === RUN_JAVASCRIPT && (
+            {WITH_STEPS.includes(entry.tool) && (
               <Steps key={entry.outcome} parent={id} isRunning={entry.outcome === 'pending'} />
             )}
             <Facts
@@ -119,22 +125,29 @@ function Detail({ id }: { id: string }): ReactNode {
                 Serial: entry.serial,
                 Risk: entry.risk,
                 Confirmation: entry.confirmation,
-                'Script run': entry.parent,
+                'Step of': entry.parent,
               }}
             />
             <Arguments tool={entry.tool} value={entry.arguments} />
-            {entry.detail && (
-              <>
-                <Text size="xs" c="dimmed">
-                  {entry.outcome === 'ok' ? 'Result' : 'Error'}
-                </Text>
-                <Code>{entry.detail}</Code>
-              </>
-            )}
+            <Recorded title="Sent to the instrument (>) and its replies (<)" text={entry.wire} />
+            <Recorded title={DETAIL_TITLES[entry.outcome] ?? 'Error'} text={entry.detail} />
           </Stack>
         )
       }
     </Loaded>
+  );
+}
+
+function Recorded({ title, text }: { title: string; text: string | null }): ReactNode {
+  return (
+    text && (
+      <>
+        <Text size="xs" c="dimmed">
+          {title}
+        </Text>
+        <Code>{text}</Code>
+      </>
+    )
   );
 }
 

@@ -29,6 +29,8 @@ export function labelTexts(labels: Record<string, string>): string[] {
 }
 
 export function Outcome({ outcome }: { outcome: string }): ReactNode {
+  // Nothing ran or failed: the same call follows as a dangerous one.
+  if (outcome === 'found_dangerous') return <Status tone="idle">rechecked as dangerous</Status>;
   const tones: Record<string, Tone> = {
     ok: 'good',
     pending: 'busy',
