@@ -11,21 +11,21 @@ const JOB_POLL_MS = 250;
 let open = 0;
 
 /** A dangerous call is put to the viewer, and made once they accept. */
-export async function startCall(tool: string, args: JsonObject): Promise<CallToolResponse> {
+export async function startCall(tool: string, args: JsonObject, isUrgent = false): Promise<CallToolResponse> {
   try {
-    return await send(tool, args);
+    return await send(tool, args, isUrgent);
   } catch (error) {
     const isAsked = error instanceof BenchgateError && error.code === 'confirmation_required';
     const id = isAsked ? /\/confirmations\/([\w-]+)/.exec(error.message)?.[1] : undefined;
     if (id === undefined) throw error;
-    if (await askToConfirm(id)) return send(tool, args);
+    if (await askToConfirm(id)) return send(tool, args, isUrgent);
     throw new BenchgateError('cancelled', 'It was not confirmed, so nothing was run.');
   }
 }
 
-/** Even if the call becomes a job. */
-export async function resultOfCall(tool: string, args: JsonObject): Promise<unknown> {
-  const { result, jobId } = await startCall(tool, args);
+/** Even if the call becomes a job. An urgent one, which switches off, has a connection kept for it. */
+export async function resultOfCall(tool: string, args: JsonObject, isUrgent = false): Promise<unknown> {
+  const { result, jobId } = await startCall(tool, args, isUrgent);
   if (jobId === undefined) return result;
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, JOB_POLL_MS));
@@ -42,12 +42,9 @@ export async function resultOfCall(tool: string, args: JsonObject): Promise<unkn
 }
 
 /** It refuses rather than queues: a click must not act long after it was made. */
-async function send(tool: string, body: JsonObject): Promise<CallToolResponse> {
-  if (open >= CALLS_AT_ONCE)
-    throw new BenchgateError(
-      'device_busy',
-      `${CALLS_AT_ONCE} calls from this tab are still open. Nothing was run.`,
-    );
+async function send(tool: string, body: JsonObject, isUrgent: boolean): Promise<CallToolResponse> {
+  if (open >= CALLS_AT_ONCE + Number(isUrgent))
+    throw new BenchgateError('device_busy', `${open} calls from this tab are still open. Nothing was run.`);
   open++;
   const headers = {
     prefer: 'respond-async',

@@ -1,13 +1,27 @@
 import { useComputedColorScheme } from '@mantine/core';
 import { useElementSize } from '@mantine/hooks';
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import uPlot from 'uplot';
+import { quantityText } from './quantity';
 
 const HEIGHT = 190;
 const TRACE_COLOURS = ['#4c6ef5', '#e8590c', '#2f9e44', '#ae3ec9', '#1098ad', '#e03131'];
 
-/** Against the index of each value. Dragging zooms, and a double click zooms out. */
-export function Plot({ traces }: { traces: Record<string, (number | null)[]> }): ReactNode {
+interface Props {
+  /** A null is a gap. */
+  traces: Record<string, (number | null)[]>;
+  unit?: string;
+  /** Default: the index of each value. */
+  x?: { label: string; unit?: string; values: number[] };
+  /** For an owner that has finer data for the stretch which was dragged over. */
+  onZoom?: (from: number, to: number) => void;
+}
+
+/** Dragging zooms, and without `onZoom` a double click zooms out. */
+export function Plot({ traces, unit, x, onZoom }: Props): ReactNode {
+  const { label: xLabel = 'index', unit: xUnit } = x ?? {};
+  const zoomsItself = onZoom === undefined;
+  const zoom = useEffectEvent((from: number, to: number) => onZoom?.(from, to));
   const { ref, width } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(undefined);
@@ -20,29 +34,36 @@ export function Plot({ traces }: { traces: Record<string, (number | null)[]> }):
     const axis = { stroke: isDark ? '#a3a9b1' : '#5a626b', grid: line, ticks: line };
     const series = (JSON.parse(names) as string[]).map((label, index) => ({
       label,
+      ...legendIn(unit),
       stroke: TRACE_COLOURS[index % TRACE_COLOURS.length],
     }));
+    const onSelect = (made: uPlot): void => {
+      const { left, width: dragged } = made.select;
+      made.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
+      if (dragged > 0) zoom(made.posToVal(left, 'x'), made.posToVal(left + dragged, 'x'));
+    };
     const options = {
       width,
       height: HEIGHT,
       scales: { x: { time: false } },
       axes: [
-        { ...axis, size: 30 },
-        { ...axis, size: 60 },
+        { ...axis, size: 30, ...(xUnit && { space: 80 }), ...ticksIn(xUnit) },
+        { ...axis, size: unit ? 84 : 60, ...ticksIn(unit) },
       ],
+      ...(!zoomsItself && { cursor: { drag: { setScale: false } }, hooks: { setSelect: [onSelect] } }),
     };
     const made = (plot.current = new uPlot(
-      { ...options, series: [{ label: 'index' }, ...series] },
+      { ...options, series: [{ label: xLabel, ...legendIn(xUnit) }, ...series] },
       [],
       holder.current,
     ));
     return () => made.destroy();
-  }, [names, width, isDark]);
+  }, [names, width, isDark, unit, xLabel, xUnit, zoomsItself]);
 
   useEffect(() => {
     const values = Object.values(traces);
     const length = Math.max(...values.map((each) => each.length));
-    plot.current?.setData([Array.from({ length }, (_, index) => index), ...values]);
+    plot.current?.setData([x?.values ?? Array.from({ length }, (_, index) => index), ...values]);
   });
 
   return (
@@ -50,4 +71,14 @@ export function Plot({ traces }: { traces: Record<string, (number | null)[]> }):
       <div ref={holder} role="img" aria-label={`A plot of ${Object.keys(traces).join(', ')}`} />
     </div>
   );
+}
+
+function ticksIn(unit?: string): uPlot.Axis {
+  return unit ? { values: (_, ticks) => ticks.map((tick) => quantityText(tick, unit)) } : {};
+}
+
+function legendIn(unit?: string): uPlot.Series {
+  return unit
+    ? { value: (_, value: number | null) => (value === null ? '–' : quantityText(value, unit)) }
+    : {};
 }

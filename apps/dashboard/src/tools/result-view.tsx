@@ -1,11 +1,13 @@
-import { Anchor, Group, Stack } from '@mantine/core';
+import { Stack } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
 import { isJsonObject, type JsonObject } from '#contracts/json';
 import { readArtifact } from '../api/generated';
 import { DataTable } from '../parts/data-table';
 import { Code, Facts } from '../parts/text';
+import { Downloads } from './downloads';
 import { Plot } from './plot';
+import { isWaveform, Waveform } from './waveform';
 
 const PLOTTED_FROM = 12;
 const INLINE_CHARACTERS = 200;
@@ -21,7 +23,11 @@ export function ResultView({ value, depth = 0 }: { value: unknown; depth?: numbe
     return <Plain value={value} />;
   const { artifact_id: id, unit } = value;
   if (typeof id === 'string' && /^[\da-f-]{36}$/.test(id) && typeof value.bytes === 'number')
-    return <Artifact id={id} bytes={value.bytes} />;
+    return isWaveform(value) ? (
+      <Waveform key={id} record={value} />
+    ) : (
+      <Artifact id={id} bytes={value.bytes} />
+    );
   if (typeof value.value === 'number' && typeof unit === 'string' && Object.keys(value).length === 2)
     return (
       <span className="mono">
@@ -86,18 +92,9 @@ export function Artifact({ id, bytes }: { id: string; bytes: number }): ReactNod
     staleTime: 'static',
     gcTime: 0,
   });
-  const href = `/api/v1/artifacts/${id}/data`;
   return (
     <Stack gap={4}>
-      <Group gap="xs">
-        <span className="dimmed">{bytes.toLocaleString()} bytes</span>
-        <Anchor inherit download href={href}>
-          Download
-        </Anchor>
-        <Anchor inherit download href={`${href}?format=csv`}>
-          As CSV
-        </Anchor>
-      </Group>
+      <Downloads id={id} bytes={bytes} />
       {data?.png && (
         <img
           src={`data:image/png;base64,${data.png}`}
