@@ -8,6 +8,7 @@ export type Update = api.WatchLabResponse;
 export type LastCall = NonNullable<Update['lastCalls']>[number];
 export type Device = NonNullable<api.GetCapabilitiesResponse['devices']>[number];
 export type Tool = Device['tools'][number];
+export type RunningJob = api.ListJobsResponse['jobs'][number];
 export type Reservation = api.GetReservationResponse;
 export type Confirmation = api.GetConfirmationResponse;
 export type Token = api.ListTokensResponse['tokens'][number];

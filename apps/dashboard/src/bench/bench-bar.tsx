@@ -1,7 +1,7 @@
 import { Group, Paper, Progress, Text, Title } from '@mantine/core';
-import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { cancelJob, extendReservation, listJobs, resumeBench } from '../api/generated';
+import { START_STREAM, START_SWEEP } from '#contracts/instruments';
+import { cancelJob, extendReservation, resumeBench } from '../api/generated';
 import type { Bench } from '../api/types';
 import { BenchState, Holder } from '../benches/bench-state';
 import { HoldButton } from '../benches/hold-button';
@@ -10,8 +10,7 @@ import { ActionButton } from '../parts/action-button';
 import { timeText } from '../parts/time';
 import { useMe } from '../shell/me';
 import { StopButton } from './stop-button';
-
-const PROGRESS_EVERY_MS = 500;
+import { useJobs } from './use-jobs';
 
 /** Stays in view: who is driving, what is running, and Stop. */
 export function BenchBar({ name, bench }: { name: string; bench?: Bench }): ReactNode {
@@ -60,20 +59,16 @@ export function BenchBar({ name, bench }: { name: string; bench?: Bench }): Reac
 
 function Jobs({ bench }: { bench: string }): ReactNode {
   const me = useMe();
-  const { data } = useQuery({
-    queryKey: ['jobs', bench],
-    queryFn: () => listJobs({ bench }),
-    refetchInterval: ({ state }) => (state.data?.jobs.length ? PROGRESS_EVERY_MS : false),
-  });
-  return data?.jobs.map(({ job_id, user, tool = 'a job', startedAt, progress }) => (
+  return useJobs(bench)?.map(({ job_id, user, tool = 'a job', startedAt, progress }) => (
     <Group key={job_id} gap="2px 12px" mt={6} fz="xs">
       <span>
         <span className="mono">{tool}</span> by {user} since {timeText(startedAt)}
       </span>
-      {progress?.total && (
+      {!!progress?.total && (
         <Progress w={120} aria-label="Progress" value={(100 * progress.progress) / progress.total} />
       )}
-      {progress && (
+      {/* These two report in JSON, which their instrument's panel shows. */}
+      {progress && tool !== START_STREAM && tool !== START_SWEEP && (
         <Text size="xs" c="dimmed" truncate maw={320}>
           {progress.progress}
           {progress.total && ` of ${progress.total}`} {progress.message}

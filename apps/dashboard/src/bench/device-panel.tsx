@@ -1,7 +1,8 @@
-import { Box, SegmentedControl, Text, TextInput } from '@mantine/core';
+import { Box, SegmentedControl, Text } from '@mantine/core';
 import { useState, type ReactNode } from 'react';
 import type { Bench, Device } from '../api/types';
 import { deviceTone } from '../benches/bench-state';
+import { InstrumentPanel } from '../instruments/instrument-panel';
 import { useLab } from '../live/lab';
 import { CrashGuard } from '../parts/crash-guard';
 import { usePages } from '../parts/data-table';
@@ -9,6 +10,7 @@ import { Empty, Section } from '../parts/page';
 import { Notice, Status } from '../parts/status';
 import { ResultView } from '../tools/result-view';
 import { ToolControl } from '../tools/tool-control';
+import { fitsSearch, ToolSearch } from '../tools/tool-search';
 import { AppPage } from './app-page';
 
 const SEARCH_FROM_TOOLS = 12;
@@ -25,11 +27,15 @@ export function DevicePanel({ bench, status, device }: Props): ReactNode {
   const place = `${bench}/${name}`;
   const hasState = useLab(({ states }) => Object.keys(states[place] ?? {}).length > 0);
   const showsPage = device?.page !== undefined && state !== 'offline';
-  const views = showsPage ? ['App', 'Controls'] : ['Controls'];
+  const views = showsPage ? ['App', 'Controls'] : [device?.instrument ? 'Panel' : 'Controls'];
   if (hasState) views.push('State');
   const [chosen, choose] = useState<string>();
   const view = views.find((each) => each === chosen) ?? views[0];
-  const facts = [kind, version, serial, simulated && 'simulated', noSafeState && 'no safe state'];
+  const facts = [
+    ...(device?.instrument ? [] : [kind, version, serial]),
+    simulated && 'simulated',
+    noSafeState && 'no safe state',
+  ];
   return (
     <Section
       title={name}
@@ -52,6 +58,9 @@ export function DevicePanel({ bench, status, device }: Props): ReactNode {
       )}
       <CrashGuard key={view}>
         {device && view === 'App' && <AppPage key={device.page} bench={bench} device={device} />}
+        {device?.instrument && view === 'Panel' && (
+          <InstrumentPanel bench={bench} device={device} instrument={device.instrument} />
+        )}
         {view === 'State' && <LiveState place={place} />}
         {view === 'Controls' && <Controls place={place} device={device} />}
       </CrashGuard>
@@ -62,24 +71,13 @@ export function DevicePanel({ bench, status, device }: Props): ReactNode {
 function Controls({ place, device }: { place: string; device?: Device }): ReactNode {
   const [search, setSearch] = useState('');
   const tools = device?.tools ?? [];
-  const [shown, pager] = usePages(
-    tools.filter(({ bareName, description }) =>
-      `${bareName} ${description}`.toLowerCase().includes(search.toLowerCase()),
-    ),
-  );
+  const [shown, pager] = usePages(tools.filter((tool) => fitsSearch(tool, search)));
   return (
     <>
       {tools.length >= SEARCH_FROM_TOOLS && (
-        <TextInput
-          type="search"
-          aria-label="Find a tool"
-          placeholder="Find a tool"
-          px="sm"
-          pb="xs"
-          maw={320}
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
-        />
+        <Box px="sm" pb="xs">
+          <ToolSearch value={search} onChange={setSearch} />
+        </Box>
       )}
       {shown.map((tool) => (
         <CrashGuard key={tool.name}>

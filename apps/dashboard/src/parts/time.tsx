@@ -44,6 +44,15 @@ export function TimeLeft({ until }: { until: string }): ReactNode {
   );
 }
 
+export function TimeAgo({ since }: { since: string }): ReactNode {
+  const text = useStore(clock, (now) => spanText(now - Date.parse(since)));
+  return (
+    <time dateTime={since} title={timeText(since, true)} className="nowrap">
+      {text} ago
+    </time>
+  );
+}
+
 /** As a `datetime-local` field has it. */
 export function localInput(time: number): string {
   if (Number.isNaN(time)) return '';
