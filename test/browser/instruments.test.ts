@@ -146,7 +146,12 @@ it('plots a long waveform on its own axis, on a dark phone and without barriers'
   await sees(waveform, '100,000 points, 100 ns apart, from -5 ms');
   await press(waveform, 'Zoom in');
   await sees(waveform, '50,000 of 100,000 points, 100 ns apart, from -2.5 ms');
-  await waveform.getByRole('img').locator('canvas').waitFor();
+  const plot = waveform.locator('.u-over');
+  await plot.hover({ position: { x: 20, y: 20 } });
+  await page.mouse.down();
+  await plot.hover({ position: { x: 50, y: 20 } });
+  await page.mouse.up();
+  await sees(waveform, /^(?!50,000)[\d,]+ of 100,000 points/);
   const [{ lows, highs }] = (await lab.rest(`GET /artifacts/${artifact_id}/envelope`)).channels;
   expect(lows.length).toBeLessThan(1000);
   expect([Math.min(...lows), Math.max(...highs)]).toEqual([expect.closeTo(min, 5), expect.closeTo(max, 5)]);

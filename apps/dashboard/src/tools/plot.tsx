@@ -11,6 +11,8 @@ interface Props {
   /** A null is a gap. */
   traces: Record<string, (number | null)[]>;
   unit?: string;
+  /** The two traces are the upper and lower edge of one signal. */
+  isBand?: boolean;
   /** Default: the index of each value. */
   x?: { label: string; unit?: string; values: number[] };
   /** For an owner that has finer data for the stretch which was dragged over. */
@@ -18,7 +20,7 @@ interface Props {
 }
 
 /** Dragging zooms, and without `onZoom` a double click zooms out. */
-export function Plot({ traces, unit, x, onZoom }: Props): ReactNode {
+export function Plot({ traces, unit, isBand, x, onZoom }: Props): ReactNode {
   const { label: xLabel = 'index', unit: xUnit } = x ?? {};
   const zoomsItself = onZoom === undefined;
   const zoom = useEffectEvent((from: number, to: number) => onZoom?.(from, to));
@@ -35,7 +37,7 @@ export function Plot({ traces, unit, x, onZoom }: Props): ReactNode {
     const series = (JSON.parse(names) as string[]).map((label, index) => ({
       label,
       ...legendIn(unit),
-      stroke: TRACE_COLOURS[index % TRACE_COLOURS.length],
+      stroke: TRACE_COLOURS[isBand ? 0 : index % TRACE_COLOURS.length],
     }));
     const onSelect = (made: uPlot): void => {
       const { left, width: dragged } = made.select;
@@ -45,6 +47,7 @@ export function Plot({ traces, unit, x, onZoom }: Props): ReactNode {
     const options = {
       width,
       height: HEIGHT,
+      bands: isBand ? [{ series: [1, 2] as [number, number], fill: `${TRACE_COLOURS[0]}88` }] : [],
       scales: { x: { time: false } },
       axes: [
         { ...axis, size: 30, ...(xUnit && { space: 80 }), ...ticksIn(xUnit) },
@@ -58,7 +61,7 @@ export function Plot({ traces, unit, x, onZoom }: Props): ReactNode {
       holder.current,
     ));
     return () => made.destroy();
-  }, [names, width, isDark, unit, xLabel, xUnit, zoomsItself]);
+  }, [names, width, isDark, unit, isBand, xLabel, xUnit, zoomsItself]);
 
   useEffect(() => {
     const values = Object.values(traces);

@@ -2,7 +2,7 @@ import { Button, Group, Stack } from '@mantine/core';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useState, type ReactNode } from 'react';
 import type { JsonObject } from '#contracts/json';
-import { getArtifactEnvelope, type GetArtifactEnvelopeResponse } from '../api/generated';
+import { getArtifactEnvelope } from '../api/generated';
 import { Loaded } from '../parts/page';
 import { Downloads } from './downloads';
 import { Plot } from './plot';
@@ -49,16 +49,21 @@ export function Waveform({ record }: { record: WaveformRecord }): ReactNode {
   return (
     <Stack gap={4} className="waveform">
       <Loaded query={envelope}>
-        {(data) => {
-          const line = lineThrough(data);
+        {({ offset, count, channels: [channel] }) => {
+          const { lows = [], highs = [] } = channel ?? {};
+          const isReduced = lows.length < count;
           return (
             <Plot
-              traces={{ value: line.map(([, value]) => value) }}
+              traces={isReduced ? { highest: highs, lowest: lows } : { value: lows }}
+              isBand={isReduced}
               unit={unit}
               x={{
                 label: xName ?? (xUnit === 's' ? 'time' : 'x'),
                 unit: xUnit,
-                values: line.map(([index]) => x_start + index * x_increment),
+                values: lows.map(
+                  (_, stretch) =>
+                    x_start + (offset + Math.ceil((stretch * count) / lows.length)) * x_increment,
+                ),
               }}
               onZoom={(from, to) => show(indexAt(from), indexAt(to) + 1)}
             />
@@ -86,17 +91,4 @@ export function Waveform({ record }: { record: WaveformRecord }): ReactNode {
       </Group>
     </Stack>
   );
-}
-
-/** Through both extremes of each stretch, by the index of its first sample. */
-function lineThrough({
-  offset,
-  count,
-  channels: [channel],
-}: GetArtifactEnvelopeResponse): (readonly [number, number | null])[] {
-  const { lows = [], highs = [] } = channel ?? {};
-  return lows.flatMap((low, stretch) => {
-    const index = offset + Math.ceil((stretch * count) / lows.length);
-    return [...new Set([low, highs[stretch] ?? null])].map((value) => [index, value] as const);
-  });
 }
