@@ -100,6 +100,7 @@ describe('the command line', () => {
         state: 'online',
         devices: [{ name: 'counters', kind: 'counters', simulated: true, state: 'ready' }],
       },
+      { name: 'power-1', devices: ['psu', 'dmm', 'smu', 'scope'].map((name) => ({ name, state: 'ready' })) },
     ]);
   });
 

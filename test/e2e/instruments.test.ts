@@ -318,6 +318,11 @@ describe('a sweep', () => {
     expect(writesTo(psu.sim).slice(1, 4)).toEqual([':VOLT 0.05', ':VOLT 0.1', ':VOLT 0.15']);
     await lab.call('stop_sweep', { sweep_id: (await start('psu', 'source_voltage', 5, 1)).result.sweep_id });
     expect(psu.sim.outputOn).toBe(false);
+    const third = (await start('psu', 'source_voltage', 5, 1)).result;
+    expect(await codeOf(execute('psu', 'output_off'))).toBe('ok');
+    await expect
+      .poll(() => status(third.sweep_id))
+      .toMatchObject({ status: 'aborted', error: expect.stringContaining('switched psu off') });
     expect((await start('psu', 'source_voltage', 5, 0.001)).error.message).toContain(
       '"timeout_ms" must be more',
     );

@@ -20,6 +20,8 @@ export class Bench extends EventEmitter<{
   change: [];
   liveState: [BenchDevice];
   reset: [BenchDevice, reason: string];
+  /** By a call that is no step of the job that has the device. */
+  switchedOff: [BenchDevice];
 }> {
   private keeper?: Keeper;
   private actions?: OwnActions;

@@ -2,11 +2,11 @@ import type { CallOutput } from '#contracts/call-output';
 import type { CallControl } from '#contracts/cancellation';
 import { BenchgateError, toBenchgateError } from '#contracts/errors';
 import { dangerScope, toolScope } from '#contracts/grants';
-import { EXECUTE_SEQUENCE, START_SWEEP } from '#contracts/instruments';
+import { EXECUTE_SEQUENCE, START_STREAM, START_SWEEP } from '#contracts/instruments';
 import type { JsonObject, JsonText } from '#contracts/json';
 import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import type { ToolDescriptor } from '#contracts/tools';
-import { riskOfCall } from '#rules/call-risk';
+import { riskOfCall, switchingOf } from '#rules/call-risk';
 import { assertValidArguments, validatorFor } from '#rules/schemas';
 import { CallArtifacts, type ArtifactParts } from '../artifacts/call-artifacts.js';
 import type { BenchDevice } from '../devices/bench-device.js';
@@ -49,9 +49,12 @@ export class Executor {
       const tool = this.check(authority, call, device);
       const isGrantedDanger = authority !== OWN_AUTHORITY && grantsDanger(authority, device, tool);
       if (authority !== OWN_AUTHORITY) {
-        this.keeper.assertNoSurprise(authority, call);
+        // Switching off is right whatever its caller believes, and whichever job has the device.
+        if (switchingOf(tool, call.args) !== 'off') this.keeper.assertNoSurprise(authority, call);
+        else if (device.lockedBy !== call.job?.id) this.bench.emit('switchedOff', device);
         this.journal.start(call.id, isGrantedDanger ? 'dangerous' : tool.risk);
-        if (call.job && authority.write_allow) device.lockedBy ??= call.job.id;
+        if (call.job && call.job.tool !== START_STREAM && authority.write_allow)
+          device.lockedBy ??= call.job.id;
       }
       device.written ||= tool.risk !== 'read-only';
       const result = this.run(
@@ -114,7 +117,7 @@ export class Executor {
         `This call of ${tool.name} switches an output on, and was not allowed as dangerous. Nothing was run.`,
       );
     this.keeper.assertCurrent(authority, tool.risk, call.madeAt);
-    assertNotLocked(call, device, tool);
+    if (switchingOf(tool, call.args) !== 'off') assertNotLocked(call, device, tool);
     this.journal.assertWritable();
     return tool;
   }

@@ -34,6 +34,10 @@ export class Jobs {
           each.stop(`${hold.user} now holds the bench.`);
       }
     });
+    parts.bench.on('switchedOff', ({ name, lockedBy }) => {
+      for (const each of this.running)
+        if (each.job.id === lockedBy) each.stop(`another call switched ${name} off.`);
+    });
     parts.bench.on('reset', ({ name }, reason) => {
       for (const each of this.running)
         if (each.steps.devices.has(name)) each.stop(`${name} lost its state: ${reason}`);

@@ -1,6 +1,7 @@
 import { BenchgateError, messageOf } from '#contracts/errors';
 import type { InstrumentTool, SweepRun } from '#contracts/instruments';
 import { propertiesOf, type JsonObject } from '#contracts/json';
+import { validatorFor } from '#rules/schemas';
 import type { BenchDevice } from '../devices/bench-device.js';
 import type { JobSort, RunningJob } from './running-job.js';
 
@@ -51,6 +52,15 @@ class Sweep {
     const start = await this.read();
     if (start === null)
       throw new BenchgateError('device_error', `${run.tool} has no present value to start from.`);
+    const outside = validatorFor(this.device.tool(run.tool).inputSchema)({
+      ...run.args,
+      [this.how.argument]: start,
+    });
+    if (outside)
+      throw new BenchgateError(
+        'conflict',
+        `${run.tool} is at ${start} now, where no sweep can start: ${outside}. Set it directly first.`,
+      );
     const neededMs = (1000 * Math.abs(target - start)) / run.sweepRate;
     if (neededMs > run.timeoutMs)
       throw new BenchgateError(

@@ -28,6 +28,7 @@ const sweepSchema = z.object({
   target_value: number,
   sweep_rate: number,
   error: z.string().optional(),
+  note: z.string().optional(),
   safe_state: z.array(z.string()).optional().describe('The tools that were called after it had stopped.'),
 });
 type ShownSweep = z.input<typeof sweepSchema>;
@@ -65,7 +66,9 @@ export class InstrumentJobs implements Feature {
             'outcome_unknown',
             'The bench has not said that the sweep has stopped. If that is urgent, call stop_bench.',
           );
-        if (hold || state !== 'running' || sweep.instrument_id === undefined) return sweep;
+        if (hold) return sweep;
+        if (state !== 'running' || sweep.instrument_id === undefined)
+          return { ...sweep, note: 'It had ended before, so nothing was switched off.' };
         return { ...sweep, safe_state: await this.makeSafe(caller, sweep.instrument_id) };
       },
     }),
@@ -116,6 +119,7 @@ export class InstrumentJobs implements Feature {
 
   private async makeSafe(caller: Caller, id: string): Promise<string[]> {
     const { kind, safeState = [] } = this.resolver.deviceNamed(caller, id).device;
+    const failures = [];
     for (const { tool, args } of safeState) {
       const call = {
         tool: publicToolName(kind, tool),
@@ -123,12 +127,13 @@ export class InstrumentJobs implements Feature {
         cancellation: new Cancellation(),
       };
       const { error } = await this.callPath.call(caller, call);
-      if (error)
-        throw new BenchgateError(
-          'interrupted',
-          `The sweep has stopped, but ${tool} then failed: ${error.text}`,
-        );
+      if (error) failures.push(`${tool} failed: ${error.text}`);
     }
+    if (failures.length > 0)
+      throw new BenchgateError(
+        'interrupted',
+        `The sweep has stopped, but an output may be on; stop_bench switches it off. ${failures.join(' ')}`,
+      );
     return safeState.map(({ tool }) => tool);
   }
 }

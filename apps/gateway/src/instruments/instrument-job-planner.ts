@@ -41,7 +41,7 @@ export class InstrumentJobPlanner {
     callingTool({
       name: START_SWEEP,
       description:
-        'Ramp a setting from its present value to a target. It answers with a sweep_id and goes on by itself: follow it with get_sweep_status. Other writes to the instrument wait for its end.',
+        'Ramp a setting from its present value to a target. It answers with a sweep_id and goes on by itself: follow it with get_sweep_status. Meanwhile the instrument takes no other write but switching off.',
       input: commandInput.extend({
         target_value: z.number(),
         sweep_rate: z

@@ -12,6 +12,7 @@ import { riskOf } from '../safety/tool-risk.js';
 import { sequenceActions } from './sequence-actions.js';
 
 const LONGEST_RAW = 100_000;
+const PASSIVE_CLASS = /dmm|meter$|scope|analy[sz]er|counter|digitizer|monitor|sensor|logger/;
 const MARGIN_MS = 5000;
 const WAVEFORM_MS = 120_000;
 
@@ -58,12 +59,26 @@ export class Actions {
     return [...this.byName.values()].filter(({ partOf }) => !partOf).map(({ tool }) => tool);
   }
 
-  /** Ramps stopped, then outputs off. Nothing if it may drive something and the profile cannot switch that off. */
+  /**
+   * Ramps stopped, then outputs off. Nothing if it may drive something and the profile cannot switch that off.
+   * Where the profile leaves the channels open, it covers `channels`: those that have ever been switched on.
+   */
+  safeStateFor(channels: string[] = []): ToolStep[] | undefined {
+    const { outputs, profile } = this;
+    const all = [outputs, ...channels.map((channel) => new Outputs(profile, channel))].flatMap(
+      ({ offSteps }) => offSteps,
+    );
+    const offs =
+      channels.length > 0 ? [...new Map(all.map((step) => [JSON.stringify(step), step])).values()] : all;
+    const steps = [...this.stopSteps, ...offs];
+    const needsNone = outputs.isSource
+      ? outputs.hasOpenChannels && new Outputs(profile, '1').offSteps.length > 0
+      : PASSIVE_CLASS.test(profile.class);
+    return steps.length > 0 || needsNone ? steps : undefined;
+  }
+
   get safeState(): ToolStep[] | undefined {
-    const steps = [...this.stopSteps, ...this.outputs.offSteps];
-    return steps.length > 0 || (!this.outputs.isSource && this.profile.commands.length > 0)
-      ? steps
-      : undefined;
+    return this.safeStateFor([]);
   }
 
   /** The tool for a phrase, with the risk that its messages show. */

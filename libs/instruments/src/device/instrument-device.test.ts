@@ -140,6 +140,51 @@ it('keeps an output off whose level was set past a limit by hand', async () => {
   expect(sim.outputOn).toBe(true);
 });
 
+it('takes a read-back that is slow for no answer, and asks again the next time', async () => {
+  const { sim, call } = await model(PSU, { limits: LIMITS });
+  await call('source_voltage', { value: 3 });
+  await sim.respond('VOLT 20');
+  sim.inject({ kind: 'timeout', matching: 'VOLT?' });
+  expect([await call('output_on', {}, true), await call('output_on', {}, true)]).toEqual([
+    expect.stringContaining('cannot be read'),
+    expect.stringContaining('is 20'),
+  ]);
+});
+
+it('keeps an output off whose leftover offset would get round a limit, until that is zero', async () => {
+  const { sim, call } = await model('keysight_33511b', { limits: { amplitude: { value: { max: 1 } } } });
+  await sim.respond('VOLT:OFFS 4');
+  expect(await call('output_on', {}, true)).toMatch(/^forbidden: The setting of offset is /);
+  await call('offset', { value: 0 });
+  expect(await call('output_on', {}, true)).toHaveProperty('sent');
+});
+
+it('follows the channel that a call names, where the profile leaves the channels open', async () => {
+  const yaml = `identity: { pattern: DP832 }
+commands:
+  volts: { scpi: "SOUR{channel}:VOLT {value}", params: { channel: int, value: { type: float, unit: V } } }
+  amps: { scpi: "SOUR{channel}:CURR {value}", params: { channel: int, value: { type: float, unit: A } } }
+  output: { scpi: "OUTP CH{channel},{state}", params: { channel: int, state: { type: enum, options: [ON, OFF] } } }`;
+  const { sim, address } = await pluggedModel(scratch, 'rigol_dp832');
+  const { call, device } = await started(address, { limits: { volts: { value: { max: 4 } } } }, { yaml });
+  await sim.respond('SOUR2:VOLT 25');
+  expect(await call('output', { channel: 2, state: 'ON' }, true)).toMatch(
+    /^forbidden: .* on channel 2 is 25/,
+  );
+  await call('amps', { channel: 3, value: 0.1 });
+  await call('output', { channel: 3, state: 'ON' }, true);
+  expect(await call('amps', { channel: 3, value: 1 })).toMatch(/^found_dangerous/);
+  expect(await call('amps', { channel: 1, value: 1 })).toHaveProperty('sent');
+  expect(device.descriptor.safeState).toEqual([{ tool: 'output', args: { channel: 3, state: 'OFF' } }]);
+});
+
+it('switches off although the error queue does not answer first', async () => {
+  const { sim, call } = await model(PSU);
+  await sim.respond('OUTP ON');
+  sim.inject({ kind: 'timeout', matching: 'SYST:ERR' });
+  expect([await call('output_off'), sim.outputOn]).toEqual([{ sent: ':OUTP OFF' }, false]);
+});
+
 it('refuses writes but the safe state while a limit fits nothing', async () => {
   const { call, device } = await model(PSU, { limits: { source_volts: { value: { max: 1 } } } });
   expect(device.descriptor.detail).toContain('has no command "source_volts"');
@@ -170,14 +215,21 @@ it('sends init and cleanup on record, none on a held bench, and none that switch
   const yaml = `identity: { pattern: E36103 }
 settings: { init_commands: ["*CLS", "OUTP ON"], cleanup_commands: ["VOLT 0"] }
 commands: { off: { scpi: OUTP OFF } }`;
-  const { sim, address } = await pluggedModel(scratch, PSU);
-  await (await started(address, {}, { yaml, held: true })).device.close();
-  expect(writesTo(sim)).toEqual([]);
-  const { device, seen } = await started(address, {}, { yaml });
+  const { sim, address, plug, unplug } = await pluggedModel(scratch, PSU);
+  const folder = scratch.folder();
+  const { device, seen } = await started(address, {}, { yaml, folder });
   expect(device.descriptor.detail).toContain('it switches an output on');
   await device.close();
   expect(writesTo(sim)).toEqual(['*CLS', 'VOLT 0']);
   expect(seen.own).toEqual(['init_command', 'init_command', 'cleanup_command']);
+  sim.received.length = 0;
+  await unplug();
+  const resumed = (await started(address, {}, { yaml, folder, held: true })).device;
+  await plug();
+  await expect.poll(() => resumed.descriptor.state).toBe('ready');
+  expect(resumed.needsRestoring).toBe(true);
+  await resumed.close();
+  expect(writesTo(sim)).toEqual([]);
 });
 
 it('uses no other instrument that answers at its address (P8)', async () => {

@@ -2,18 +2,19 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { BenchgateError, messageOf } from '#contracts/errors';
+import { BenchgateError, messageOf, toBenchgateError } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
 import { recordedText } from '#contracts/recorded-text';
 import type { DeviceDescriptor, DeviceState } from '#contracts/tools';
 import { within } from '#contracts/within';
 import type { Device, DeviceCallControl, DeviceHost, ToolPart } from '#device/device';
 import { DeviceMemory } from '#device/device-memory';
+import { openChannelIn, utter } from '../safety/command-effects.js';
 import { Session } from '../scpi/session.js';
 import { parseAddress } from '../transport/address.js';
 import { openTransport } from '../transport/open-transport.js';
 import { TransportError } from '../transport/transport.js';
-import { Actions } from './actions.js';
+import { Actions, type Action } from './actions.js';
 import { chooseProfile, identityFields, NO_PROFILE, type Choice } from './choose-profile.js';
 import type { InstrumentConfig } from './instrument-config.js';
 import { Performer } from './perform.js';
@@ -26,6 +27,10 @@ const REFUSED_RETRY_MS = 10_000;
 /** The bench's other devices do not wait longer for an instrument that says nothing. */
 const FIRST_ATTEMPT_MS = 5000;
 const REMARKS_SHOWN = 5;
+
+const MOST_CHANNELS = 32;
+
+const learntSchema = z.object({ identity: z.string(), channels: z.array(z.string()) });
 
 /** Where the instrument is. It may have to be started first. */
 export interface Place {
@@ -40,11 +45,15 @@ export class InstrumentDevice implements Device {
   private actions!: Actions;
   private choice!: Choice;
   private identity = '';
+  private channels: string[] = [];
+  private memory?: DeviceMemory<z.output<typeof learntSchema>>;
   private remarks: string[] = [];
   private host?: DeviceHost;
   private session?: Session;
   private performer?: Performer;
   private owesInit = true;
+  /** Nobody can have set it up through its tools yet, so its init commands can undo nothing. */
+  private isNew = false;
   /** Whether it is as its holder left it, should it connect now. */
   private isUndisturbed = true;
   private stopping = new AbortController();
@@ -62,9 +71,9 @@ export class InstrumentDevice implements Device {
     if (mistake) throw new BenchgateError('invalid_config', `The "limits" of ${config.name}: ${mistake}.`);
     // Nobody can be using tools that it does not have, so these need not wait for the hold to end.
     library.on('change', () => {
-      if (this.choice.known || !this.needsRestoring) return;
+      if (this.choice.known || !this.hasNewProfile) return;
       this.choose();
-      this.owesInit = true;
+      this.owesInit = this.isNew = true;
       this.isUndisturbed = this.actions.profile.settings.initCommands.length === 0;
       if (this.session) this.session.transport.close();
       else this.describe(this.descriptor.state);
@@ -76,10 +85,16 @@ export class InstrumentDevice implements Device {
   }
 
   get needsRestoring(): boolean {
+    return this.hasNewProfile || (this.owesInit && this.performer !== undefined);
+  }
+
+  private get hasNewProfile(): boolean {
     return this.wanted().known?.profile.sha256 !== this.choice.known?.profile.sha256;
   }
 
   get restoration(): Device['restoration'] {
+    if (!this.hasNewProfile)
+      return { tool: 'reconnect', cause: 'its init commands had to wait for the hold to end' };
     const [from, to] = [this.choice, this.wanted()].map(({ known }) => known?.profile.sha256 ?? null);
     return { tool: 'switch_profile', cause: 'its profile changed', args: { from, to } };
   }
@@ -91,23 +106,26 @@ export class InstrumentDevice implements Device {
 
   async start(host: DeviceHost): Promise<void> {
     const { signal } = (this.stopping = new AbortController());
-    const schema = z.object({ identity: z.string() });
-    const memory = new DeviceMemory(
+    const memory = (this.memory = new DeviceMemory(
       join(host.folder, 'instrument.json'),
       this.config.address,
-      schema,
+      learntSchema,
       this.log,
-    );
+    ));
     const firstAttempt = Promise.withResolvers<undefined>();
     this.host = host;
-    this.identity = memory.recall()?.identity ?? '';
+    ({ identity: this.identity, channels: this.channels } = memory.recall() ?? {
+      identity: '',
+      channels: [],
+    });
     this.owesInit = !host.isResuming() || this.config.simulate;
+    this.isNew = !host.isResuming() || this.config.simulate;
     this.isUndisturbed = !this.config.simulate;
     this.choose();
     this.describe('starting');
     this.stopped = this.stopped.then(() =>
       this.keepConnected(host, signal, () => {
-        memory.keep({ identity: this.identity });
+        this.keep();
         firstAttempt.resolve(undefined);
       }),
     );
@@ -121,14 +139,23 @@ export class InstrumentDevice implements Device {
         'device_unavailable',
         `${this.config.name} is not connected, so nothing was run.`,
       );
-    return JSON.stringify(await this.performer.perform(action, args, control));
+    const channel = this.newChannelOf(action, args);
+    // First, so that the safe state covers it whatever happens next.
+    if (channel !== undefined) this.setChannels([...this.channels, channel]);
+    try {
+      return JSON.stringify(await this.performer.perform(action, args, control));
+    } catch (error) {
+      if (channel !== undefined && toBenchgateError(error).code !== 'outcome_unknown')
+        this.setChannels(this.channels.filter((each) => each !== channel));
+      throw error;
+    }
   }
 
   abandon(): void {
     this.session?.transport.close();
   }
 
-  /** Takes up the profile that the library has for it now. */
+  /** Starts anew, with the profile that the library has for it now. */
   async restore(): Promise<void> {
     const { host } = this;
     if (!host || this.stopping.signal.aborted) return this.choose();
@@ -196,7 +223,8 @@ export class InstrumentDevice implements Device {
       throw new Error(`It has serial number "${serial}", not "${config.serial}". Check its address.`);
     if (session.identity !== this.identity || !this.choice.known) {
       if (this.identity !== '' && session.identity !== this.identity)
-        [this.owesInit, this.isUndisturbed] = [true, false];
+        [this.owesInit, this.isUndisturbed, this.channels] = [true, false, []];
+      this.isNew ||= session.identity !== this.identity;
       this.identity = session.identity;
       this.choose();
     }
@@ -211,8 +239,14 @@ export class InstrumentDevice implements Device {
     this.remarks = session.errorQuery
       ? []
       : ['It has no error queue, so a write that it rejects goes unnoticed.'];
-    if (this.owesInit) this.remarks.push(...(await this.sendAll('init', performer, host)));
-    this.owesInit = false;
+    this.owesInit &&= session.settings.initCommands.length > 0;
+    if (this.owesInit && !this.isNew && host.holdId() !== undefined)
+      this.remarks.push('Its init commands wait for the hold to end.');
+    else if (this.owesInit) {
+      this.remarks.push(...(await this.sendAll('init', performer, host)));
+      this.owesInit = false;
+    }
+    this.isNew = false;
     return performer;
   }
 
@@ -233,6 +267,32 @@ export class InstrumentDevice implements Device {
     return failures;
   }
 
+  /** The channel that a call switches on for the first time, where the profile leaves the channels open. */
+  private newChannelOf({ does, tool }: Action, args: JsonObject): string | undefined {
+    if (typeof does !== 'object' || !('template' in does) || !this.actions.outputs.hasOpenChannels)
+      return undefined;
+    const channel = openChannelIn(does, args);
+    if (channel === undefined || tool.risk === 'read-only' || this.channels.includes(channel))
+      return undefined;
+    if (!utter(does, args, this.actions.profile.class).effects.some((effect) => 'on' in effect && effect.on))
+      return undefined;
+    if (this.channels.length < MOST_CHANNELS) return channel;
+    throw new BenchgateError(
+      'limit_exceeded',
+      `The safe state has no room for another channel list. Use one of: ${this.channels.join('; ')}.`,
+    );
+  }
+
+  private setChannels(channels: string[]): void {
+    this.channels = channels;
+    this.keep();
+    this.describe(this.descriptor.state);
+  }
+
+  private keep(): void {
+    this.memory?.keep({ identity: this.identity, channels: this.channels });
+  }
+
   private wanted(): Choice {
     return chooseProfile(this.config, this.identity, this.library);
   }
@@ -244,7 +304,7 @@ export class InstrumentDevice implements Device {
 
   private describe(state: DeviceState, trouble?: string): void {
     const { config, identity, choice } = this;
-    const { profile, limits, tools, safeState, remarks } = this.actions;
+    const { profile, limits, tools, remarks } = this.actions;
     const fields = identityFields(identity);
     const notes = [
       trouble ?? choice.refusal,
@@ -264,7 +324,7 @@ export class InstrumentDevice implements Device {
       detail: recordedText(notes.slice(0, REMARKS_SHOWN).join(' ') + more, 2000),
       permissions: { bindings: true, script: true },
       tools,
-      safeState,
+      safeState: this.actions.safeStateFor(this.channels),
       instrument: {
         address: config.address ?? 'simulated',
         identity: recordedText(identity),

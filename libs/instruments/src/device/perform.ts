@@ -10,9 +10,9 @@ import { render } from '../codec/template.js';
 import { blockOf, decodeWaveform } from '../codec/waveform.js';
 import { compiledPattern } from '../profile/pattern.js';
 import type { WaveformReturns } from '../profile/profile.js';
-import { utter, type Utterance } from '../safety/command-effects.js';
-import { effectsOf } from '../safety/effects.js';
-import { OutputGuard } from '../safety/output-guard.js';
+import { openChannelIn, utter, type Utterance } from '../safety/command-effects.js';
+import { effectsOf, onlySwitchesOff } from '../safety/effects.js';
+import { OutputGuard, type Ask } from '../safety/output-guard.js';
 import { unitsOf } from '../scpi/message.js';
 import { isBinary, type Session } from '../scpi/session.js';
 import { replyTimeout, setupOf, type Action, type Actions, type Exchange } from './actions.js';
@@ -42,7 +42,12 @@ export class Performer {
     if (returns?.type === 'waveform') return this.waveform(does, returns, args, control);
     const utterance = utter(does, args, this.actions.profile.class);
     return session.alone(async () => {
-      const reply = await this.send(name, utterance, returns !== undefined, control);
+      const reply = await this.send(
+        name,
+        { ...utterance, channel: openChannelIn(does, args) },
+        returns !== undefined,
+        control,
+      );
       if (!returns) return { sent: utterance.message };
       const text = reply.toString('latin1');
       if (idlePattern !== undefined) return { idle: compiledPattern(idlePattern).test(text) };
@@ -115,22 +120,27 @@ export class Performer {
 
   private async send(
     command: string,
-    { message: text, effects }: Omit<Utterance, 'args'>,
+    { message: text, effects, channel }: Omit<Utterance, 'args'> & { channel?: string },
     isAnswered: boolean,
     { wire, mayBeDangerous }: Control,
   ): Promise<Buffer> {
     const { session, guard } = this;
-    const ask = async (query: string): Promise<string | undefined> => {
-      const reply = await session.probe(query);
-      wire.push(`? ${query} ${recordedText(reply ?? '(no reply)', 200)}`);
+    const ask: Ask = async (query, isCertain) => {
+      const reply = await session.probe(query, isCertain);
+      if (reply !== undefined) wire.push(`? ${query} ${recordedText(reply || '(no reply)', 200)}`);
       return reply;
     };
-    await session.beforeSending(() => guard.assertAllowed({ command, effects, mayBeDangerous, ask }));
+    await session.beforeSending(() =>
+      guard.assertAllowed({ command, effects, channel, mayBeDangerous, ask }),
+    );
     // Asking the error queue before a query would take away what a query of that queue is for.
     const writes = !isAnswered || effects.some(({ is }) => is !== 'read' && is !== 'acting query');
     guard.note(effects, false);
     const timeoutMs = replyTimeout(text, session.settings.timeoutMs);
-    const reply = await session.send({ text, isAnswered, writes, timeoutMs }, wire);
+    const reply = await session.send(
+      { text, isAnswered, writes, timeoutMs, isUrgent: onlySwitchesOff(effects) },
+      wire,
+    );
     guard.note(effects, true);
     return reply;
   }

@@ -30,12 +30,20 @@ export function readTemplate(written: string, path: Path): Template {
 
   const template = text.includes('[')
     ? splitOutsideQuotes(text, ';')
-        .map((unit) => unit.replace(/[^\s"']+/, withoutOptionalNodes))
+        .map((unit) =>
+          unit.replace(/[^\s"']+/, withoutOptionalNodes).replace(/(?<=\S\s)[^"']*$/, withOptionalArguments),
+        )
         .join(';')
     : text;
   const unfilled = UNFILLED.exec(withStringsHidden(template))?.[0];
   if (unfilled) throw new Flaw(path, `${unfilled} would be sent as it stands; write a placeholder as {name}`);
   return template;
+}
+
+/** An optional argument is always sent if it has a placeholder, and otherwise never. */
+function withOptionalArguments(args: string): string {
+  const shorter = args.replace(/\[([^[\]]*)\]/, (_, inner: string) => (inner.includes('{') ? inner : ''));
+  return shorter === args ? args : withOptionalArguments(shorter);
 }
 
 /** A node that picks a channel stays, without its brackets: dropping it would address another channel. */

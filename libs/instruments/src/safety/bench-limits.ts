@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
 import type { Command, Parameter, Profile } from '../profile/profile.js';
 import { snakeCase } from '../profile/scalars.js';
-import { usedBy, variantsOf, type Phrase } from './command-effects.js';
-import { mayShareChannel, type Effect, type Setting } from './effects.js';
+import { mayShareChannel, type OnChannels } from './channels.js';
+import { openChannelsOf, usedBy, variantsOf, type Phrase } from './command-effects.js';
+import type { Effect, Setting } from './effects.js';
 
 const PROBES = [7, 9] as const;
 
@@ -17,9 +18,8 @@ export const limitsSchema = z.record(z.string(), z.record(z.string(), rangeSchem
 export type Limits = z.output<typeof limitsSchema>;
 
 /** A limit as it applies to the wire, whichever command sets the quantity. */
-export interface Bound {
+export interface Bound extends OnChannels {
   quantity: string;
-  channel?: number;
   min: number;
   max: number;
   command: string;
@@ -59,7 +59,7 @@ export class BenchLimits {
   }
 
   /** A command's own limit on a quantity stands in for those of other commands. */
-  boundsOn(setting: Pick<Setting, 'quantity' | 'channel'>, command: string): Bound[] {
+  boundsOn(setting: Pick<Setting, 'quantity' | 'channels'>, command: string): Bound[] {
     const all = this.bounds.filter(
       (bound) => bound.quantity === setting.quantity && mayShareChannel(bound, setting),
     );
@@ -93,22 +93,24 @@ export class BenchLimits {
 
   /** The refusal, if every one of these messages would take a quantity out of a limit's reach. */
   evasionBy(messages: { effects: Effect[] }[], command: string): BenchgateError | undefined {
-    const evaded = messages.map(({ effects }) =>
-      effects.map((effect) => this.evadedBy(effect)).find(Boolean),
-    );
+    const evaded = messages.map(({ effects }) => this.evadedBy(effects, command));
     const [first] = evaded;
-    if (this.considered.has(command) || !first || !evaded.every(Boolean)) return undefined;
+    if (!first || !evaded.every(Boolean)) return undefined;
     return new BenchgateError(
       'forbidden',
       `${command} could get round a limit of the bench (${first}), so it is not sent. An entry for ${command} under "limits" in bench.yaml allows it.`,
     );
   }
 
-  private evadedBy(effect: Effect): string | undefined {
-    if (effect.is === 'recall') return this.inWords[0];
-    if (!('bends' in effect)) return undefined;
-    return this.bounds.find(
-      (bound) => effect.bends?.includes(bound.quantity) && mayShareChannel(bound, effect),
+  /** The limit whose quantity these take out of its reach. */
+  evadedBy(effects: Effect[], command: string): string | undefined {
+    if (this.considered.has(command)) return undefined;
+    if (effects.some(({ is }) => is === 'recall')) return this.inWords[0];
+    return this.bounds.find((bound) =>
+      effects.some(
+        (effect) =>
+          'bends' in effect && effect.bends?.includes(bound.quantity) && mayShareChannel(bound, effect),
+      ),
     )?.text;
   }
 
@@ -130,11 +132,13 @@ export class BenchLimits {
     const text = `${command.name} ${name} ${words.filter(Boolean).join(' and ')}`;
     this.inWords.push(text);
     const { min = -Infinity, max = Infinity } = range;
+    const isOnAnyChannel = openChannelsOf({ ...command, template: command.write ?? '' }).length > 0;
     for (const { setting, scale } of this.settingsOf(command, name).flat()) {
-      const { quantity, channel } = setting;
+      const { quantity } = setting;
+      const channels = isOnAnyChannel ? undefined : setting.channels;
       this.bounds.push({
         quantity,
-        channel,
+        channels,
         min: scaled(min, scale),
         max: scaled(max, scale),
         command: command.name,

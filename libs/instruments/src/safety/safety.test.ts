@@ -100,6 +100,78 @@ describe('a careless profile', () => {
   });
 });
 
+describe('real command sets', () => {
+  const stepsOf = (commands: object, channels?: string[]) =>
+    actionsOf(commands)
+      .safeStateFor(channels)
+      ?.map(({ tool, args }) => [tool, ...Object.values(args)].join(' '));
+  const output = { scpi: 'OUTP {state}', params: state };
+
+  it('make no switch of a command whose name only sounds like one', () => {
+    const channel = { type: 'int', min: 0, max: 3 };
+    expect(
+      stepsOf({
+        auto_output_off: { scpi: ':SOUR:CLE:AUTO {state}', params: state },
+        aux_output: { scpi: 'AUXV {channel},{value}', params: { channel, ...volts } },
+        rf_state: { scpi: 'XRF {state}', params: state },
+        output,
+      }),
+    ).toEqual(['output OFF']);
+    expect(stepsOf({ rf_state: { scpi: 'XRF {state}', params: state } })).toEqual(['rf_state OFF']);
+  });
+
+  it.each(['OUTP OFF;*OPC', 'OUTP OFF;*OPC?', 'VOLT 0;:OUTP OFF'])('know %s for off', (scpi) => {
+    expect([riskOf({ scpi, is_dangerous: true }), stepsOf({ off: { scpi } })]).toEqual(['write', ['off']]);
+  });
+
+  it('switch off each channel that can be selected, or that was switched on', () => {
+    const select = { scpi: 'INST:NSEL {channel}', params: { channel: { type: 'int', min: 1, max: 2 } } };
+    expect(stepsOf({ select, output })).toEqual([
+      'output OFF',
+      'select 1',
+      'output OFF',
+      'select 2',
+      'output OFF',
+    ]);
+    const open = { output: { scpi: 'OUTP {state},(@{chanlist})', params: state } };
+    expect([stepsOf(open), stepsOf(open, ['3', '1,2'])]).toEqual([[], ['output 3 OFF', 'output 1,2 OFF']]);
+  });
+
+  it.each([
+    [':FORM:ELEM VOLT', 'smu', 'write'],
+    [':WAV:SOUR CHAN1', 'oscilloscope', 'write'],
+    [':WAV:SOUR CHAN1;:WAV:PRE?', 'oscilloscope', 'read-only'],
+    [':SOUR:WAV:STAR 1E-6;:POW?', 'laser', 'write'],
+    [':SOUR:SWE:ARM', 'power_supply', 'dangerous'],
+    ['PROT:CLE', 'load', 'dangerous'],
+    ['OUTP:DEL:FALL 60', 'power_supply', 'dangerous'],
+    [':SOUR:SWE:VOLT:LIN 0,200,10', 'smu', 'dangerous'],
+    [':SOUR:FUNC VOLT', 'smu', 'at times'],
+    ['INIT', 'dmm', 'write'],
+  ])('have %s on a %s as %s', (scpi, ofClass, risk) => expect(riskOf({ scpi }, ofClass)).toBe(risk));
+
+  it('send optional arguments without their brackets', () => {
+    const { profile } = actionsOf({
+      apply: { scpi: 'APPLy {name}[,{a}[,{b}]]' },
+      read: { scpi: 'MEAS? [MIN|MAX]' },
+    });
+    expect(profile.commands.map(({ read, write }) => (read ?? write).trim())).toEqual([
+      'APPLy {name},{a},{b}',
+      'MEAS?',
+    ]);
+  });
+
+  it('give a heater no empty safe state, and a limit on one side no say on the other', () => {
+    expect(
+      actionsOf({ range: { scpi: 'RANGE 1,3' } }, { ofClass: 'temperature_controller' }).safeState,
+    ).toBeUndefined();
+    const commands = { level: { scpi: 'VOLT {value}', params: volts }, output };
+    const danger = (value: object) =>
+      actionsOf(commands, { limits: { level: { value } } }).byName.get('level').tool.dangerousAtTimes;
+    expect([danger({ max: 5 }), danger({ min: 0, max: 5 })]).toEqual(['it raises a live output', undefined]);
+  });
+});
+
 describe('a limit', () => {
   const commands = {
     source_voltage: { scpi: ':SOUR:VOLT {value}', params: volts },

@@ -2,7 +2,8 @@ import type { ToolDescriptor } from '#contracts/tools';
 import type { BenchLimits } from './bench-limits.js';
 import { usedBy, type Phrase, type Utterance } from './command-effects.js';
 import { dangerOf } from './dangers.js';
-import { onlySwitchesOff, type Outputs } from './outputs.js';
+import { onlySwitchesOff } from './effects.js';
+import type { Outputs } from './outputs.js';
 
 type ToolRisk = Pick<ToolDescriptor, 'risk' | 'dangerousAtTimes' | 'switches'>;
 
@@ -17,9 +18,11 @@ export function riskOf(
   const effects = [variants, ...setup.map((each) => outputs.variantsOf(each))]
     .flat()
     .flatMap((each) => each.effects);
-  if (!flagged && effects.length > 0 && effects.every(({ is }) => is === 'read'))
-    return { risk: 'read-only' };
+  const onlyFetches =
+    effects.some(({ is }) => is === 'read') && effects.every(({ is }) => is === 'read' || is === 'read-out');
+  if (!flagged && onlyFetches) return { risk: 'read-only' };
   const switches = switchesOf(phrase, variants);
+  if (switches === 'off') return { risk: 'write', switches };
   const dangersIn = (some: Utterance['effects']) =>
     some.flatMap((effect) => dangerOf(effect, outputs.isSource, limits) ?? []);
   const canBeOff = variants.some((variant) => onlySwitchesOff(variant.effects));
@@ -32,10 +35,13 @@ export function riskOf(
 }
 
 function switchesOf(phrase: Phrase, variants: Utterance[]): ToolDescriptor['switches'] {
-  const states = variants.map(({ effects }) => {
-    const switches = effects.filter((effect) => 'on' in effect);
-    return switches.length > 0 ? switches.some(({ on }) => on) : undefined;
-  });
+  const states = variants.map(({ effects }) =>
+    effects.some((effect) => 'on' in effect && effect.on)
+      ? true
+      : onlySwitchesOff(effects)
+        ? false
+        : undefined,
+  );
   if (states.includes(undefined)) return undefined;
   if (!states.includes(false)) return 'on';
   if (!states.includes(true)) return 'off';

@@ -15,6 +15,8 @@ export interface Message {
   isAnswered: boolean;
   /** It may change something, so the error queue is asked whether it was taken. */
   writes: boolean;
+  /** It switches off, so it goes out even if the error queue is slow to answer first. */
+  isUrgent?: boolean;
   timeoutMs?: number;
 }
 
@@ -42,7 +44,7 @@ export class Session {
 
   /** Resolves with false if it gives no answer. */
   async identify(query: string): Promise<boolean> {
-    const reply = await this.probe(query, this.settings.timeoutMs);
+    const reply = await this.probe(query, true);
     [this.identity, this.identityQuery] = reply ? [reply, query] : ['', undefined];
     return Boolean(reply);
   }
@@ -64,26 +66,32 @@ export class Session {
       if (errorsIn(query, (await this.probe(query)) ?? '')) return void (this.errorQuery = query);
   }
 
-  /** For a query that the instrument may not know. One that it has never answered is not tried again. */
-  async probe(
-    query: string,
-    timeoutMs = Math.min(PROBE_MS, this.settings.timeoutMs),
-  ): Promise<string | undefined> {
+  /**
+   * Resolves with empty text if no answer comes. A query that is not certain may be one that the instrument does
+   * not know: then it resolves with nothing, and is not tried again.
+   */
+  async probe(query: string, isCertain = false): Promise<string | undefined> {
     if (this.probes.get(query) === false) return undefined;
+    const timeoutMs = isCertain ? this.settings.timeoutMs : Math.min(PROBE_MS, this.settings.timeoutMs);
     const reply = await this.ask(query, timeoutMs).catch((error: unknown) => {
       if (isTimeout(error)) return '';
       throw error;
     });
-    this.probes.set(query, this.probes.get(query) ?? reply !== '');
-    if (!reply) await this.recover();
-    return reply || undefined;
+    const errors = reply ? [] : await this.recover();
+    const isUnknown =
+      !reply &&
+      !isCertain &&
+      !this.probes.has(query) &&
+      (this.errorQuery === undefined || errors.some(isRejection));
+    if (reply || isUnknown) this.probes.set(query, !isUnknown);
+    return isUnknown ? undefined : reply;
   }
 
   /** Resolves with the reply, which is empty if none is due. `wire` gains what passed. */
   async send(message: Message, wire: string[]): Promise<Buffer> {
     const { text, isAnswered, writes, timeoutMs = this.settings.timeoutMs } = message;
     // Errors from the front panel, or from another program, are not this message's.
-    if (writes) await this.beforeSending(async () => this.errors().then((old) => old ?? this.recover()));
+    if (writes) await this.beforeSending(() => this.dropErrors(message));
     wire.push(`> ${recordedText(text, RECORDED_CHARACTERS)}`);
     let reply: Buffer = Buffer.alloc(0);
     let errors: string[] | undefined = [];
@@ -132,8 +140,7 @@ export class Session {
   private async failure(cause: unknown, { text, writes }: Message, wire: string[]): Promise<BenchgateError> {
     const isLost = cause instanceof TransportError && cause.reason === 'lost';
     const errors = isLost ? [] : await this.recover().catch(() => []);
-    // The device clear itself leaves this one.
-    const reasons = errors.filter((error) => !/^-4[12]0\b/.test(error));
+    const reasons = errors.filter(isRejection);
     if (reasons.length > 0) return rejected(text, reasons, wire);
     const what = `${recordedText(text, 200)} got no proper answer (${(cause as Error).message}).`;
     if (writes)
@@ -144,12 +151,19 @@ export class Session {
     return new BenchgateError(isLost ? 'device_unavailable' : 'timeout', what);
   }
 
+  private async dropErrors({ isUrgent }: Message): Promise<void> {
+    const old = await this.errors(isUrgent ? PROBE_MS : undefined).catch((error: unknown) => {
+      if (!isUrgent || !isTimeout(error)) throw error;
+    });
+    if (!old) await (isUrgent ? this.transport.clear(this.settings.timeoutMs) : this.recover());
+  }
+
   /** Empties the error queue. Resolves with nothing if what came is no answer to that query. */
-  private async errors(): Promise<string[] | undefined> {
+  private async errors(timeoutMs = this.settings.timeoutMs): Promise<string[] | undefined> {
     const { errorQuery } = this;
     const all: string[] = [];
     while (errorQuery !== undefined && all.length < MOST_ERRORS) {
-      const errors = errorsIn(errorQuery, await this.ask(errorQuery, this.settings.timeoutMs));
+      const errors = errorsIn(errorQuery, await this.ask(errorQuery, timeoutMs));
       if (!errors) return undefined;
       all.push(...errors);
       if (errors.length === 0 || errorQuery === STATUS_QUERY) break;
@@ -174,6 +188,11 @@ function errorsIn(query: string, reply: string): string[] | undefined {
   const [, code] = pattern.exec(reply) ?? [];
   if (code !== undefined) return Number(code) === 0 ? [] : [reply];
   return /^(\+?0|"?no error.*)$/i.test(reply) ? [] : undefined;
+}
+
+/** A device clear itself leaves the others. */
+function isRejection(error: string): boolean {
+  return !/^(-4[12]0\b|query error)/.test(error);
 }
 
 function rejected(text: string, errors: string[], wire: string[]): BenchgateError {

@@ -11,7 +11,7 @@ const MAY_HAVE_RUN = ['ok', 'device_error', 'interrupted', 'outcome_unknown', 't
 /** What the devices of one bench show, and what each of their tools was last called with. */
 export class DevicesFeed implements Feed {
   private readonly sentStates = new Map<string, string>();
-  private readonly unsent = new Map<string, LastCall>();
+  private readonly unsent = new Map<string, LastCall & { wrote: boolean }>();
   private readonly forgotten = new Set<string>();
 
   constructor(
@@ -26,7 +26,17 @@ export class DevicesFeed implements Feed {
     if (bench !== this.bench || device === null || !MAY_HAVE_RUN.includes(outcome)) return;
     // A safe state is no secret from those who see the device.
     if (fitsFilter(entry, this.own) || (via === 'edge' && parent === null)) {
-      this.unsent.set(`${device} ${tool}`, { id, at, user, device, tool, arguments: args, outcome, detail });
+      this.unsent.set(`${device} ${tool}`, {
+        id,
+        at,
+        user,
+        device,
+        tool,
+        arguments: args,
+        outcome,
+        detail,
+        wrote: risk !== 'read-only',
+      });
     } else if (risk !== 'read-only') {
       this.forgotten.add(device);
       for (const [key, call] of this.unsent) if (call.device === device) this.unsent.delete(key);
@@ -47,6 +57,12 @@ export class DevicesFeed implements Feed {
       if (state !== (this.sentStates.get(name) ?? '{}'))
         (update.states ??= {})[name] = JSON.parse(state) as unknown;
       this.sentStates.set(name, state);
+      // A part of a sequence or a ramp is no tool of its own, and may have changed anything.
+      for (const [key, call] of this.unsent)
+        if (call.device === name && call.wrote && !placed.targets.has(call.tool)) {
+          this.forgotten.add(name);
+          this.unsent.delete(key);
+        }
       if (this.forgotten.has(name)) (update.forget ??= []).push(name);
       if (this.unsent.size === 0) continue;
       const calls = catalog
