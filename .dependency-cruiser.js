@@ -7,7 +7,7 @@ const GATEWAY_ORDER = [
   'links',
   'catalog|artifacts|profiles',
   'reservations',
-  'jobs|instruments|scripts|webhooks',
+  'jobs|instruments|scripts|sequences|webhooks',
   'calls',
   'features',
   'http',

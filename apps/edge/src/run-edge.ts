@@ -19,6 +19,7 @@ import { HoldKeeper } from './hold/hold-keeper.js';
 import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
 import { CatchUp, Restoration } from './hold/refit.js';
 import { Jobs } from './jobs/jobs.js';
+import { RunMarks } from './jobs/run-marks.js';
 import { enrolledIdentity } from './link/enrol.js';
 import { GatewayClock } from './link/gateway-clock.js';
 import { Transfers } from './link/transfers.js';
@@ -66,8 +67,6 @@ export async function runEdge(
   const actions = new OwnActions(journal, clock);
   const open = new OpenCalls();
   const own = new OwnCalls(executor, actions);
-  const jobs = new Jobs({ bench, keeper, executor, actions, own, open, journal, clock, growing });
-  const calls = new DirectCalls({ admission, executor, jobs, open, journal, clock, log });
   const deployParts = { bench, keeper, state, transfers, actions, scratch, log };
   const deployed = bench.all
     .filter(({ config }) => config.allowDeploy)
@@ -77,8 +76,17 @@ export async function runEdge(
     ...bench.all.flatMap((device) => [new Restoration(device, actions), new CatchUp(device)]),
     ...deployed,
   ];
+  const handover = new BenchHandover(bench, open, own, refits);
+  const runMarks = new RunMarks(state);
+  const makeSafe = async (cause: string): Promise<string | undefined> => {
+    const failure = await handover.makeSafeWithinHold(cause);
+    if (failure) keeper.fail(failure);
+    return failure;
+  };
+  const jobs = new Jobs({ bench, keeper, executor, actions, own, open, journal, clock, growing, runMarks, makeSafe });
+  const calls = new DirectCalls({ admission, executor, jobs, open, journal, clock, log });
   const uplink = new Uplink(
-    { identity, bench, journal, clock, admission, calls, open, keeper, spool, deployed, profiles },
+    { identity, bench, journal, clock, admission, calls, jobs, open, keeper, spool, deployed, profiles },
     log,
   );
   const requests = new LocalRequests(dataDir);
@@ -101,7 +109,8 @@ export async function runEdge(
   const started = bench
     .start(keeper, actions, resolve(dataDir, 'devices'))
     .then(() => keeper.devicesStarted());
-  keeper.start(new BenchHandover(bench, open, own, refits));
+  keeper.start(handover);
+  runMarks.recover((id) => keeper.stop({ id, by: 'its edge', reason: `a crash had cut off run ${id}`, untilResumed: false, at: 0 }));
   requests.serve(carryOut, log);
   // Outputs may be on, and a Stop must not wait for the slowest app (P9).
   await (keeper.inUse ? within(LINK_WITHIN_MS, started, () => undefined) : started);

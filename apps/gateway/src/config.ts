@@ -48,6 +48,7 @@ const settingsSchema = z
     BENCHGATE_JOB_AFTER_MS: z.coerce.number().int().min(SLOW_CALL_MS).default(45_000),
     BENCHGATE_HOLD_IDLE_MS: z.coerce.number().int().min(1000).max(86_400_000).default(900_000),
     BENCHGATE_MAX_RESERVATION_MINUTES: z.coerce.number().int().min(1).max(100_000).default(1440),
+    BENCHGATE_SECOND_APPROVER: z.stringbool().default(false),
     BENCHGATE_AUDIT_HEADS_DIR: z.string().optional(),
     BENCHGATE_AUDIT_RETENTION_DAYS: z.coerce.number().positive().optional(),
     BENCHGATE_ARTIFACT_DIR: z.string().optional(),

@@ -26,6 +26,7 @@ export const ERROR_CODES = [
   'invalid_json',
   'invalid_request',
   'limit_exceeded',
+  'not_approved',
   'not_found',
   'not_run',
   'outcome_unknown',

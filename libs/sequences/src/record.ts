@@ -113,3 +113,8 @@ export function countsOf(steps: Pick<StepRecord, 'verdict' | 'marginal'>[]): Cou
 export function isNotable({ verdict, marginal }: StepRecord): boolean {
   return marginal === true || verdict === 'fail' || verdict === 'error' || verdict === 'aborted';
 }
+
+/** From JSON lines. */
+export function stepsIn(lines: string): StepRecord[] {
+  return lines.split('\n').filter(Boolean).map((line) => JSON.parse(line) as StepRecord);
+}

@@ -364,7 +364,59 @@ CREATE INDEX audit_by_failure ON audit_rows (outcome, id) WHERE outcome <> 'ok';
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   IF TG_OP = 'DELETE' AND current_setting('benchgate.retention', true) = 'on' THEN RETURN NULL; END IF;
-  RAISE EXCEPTION 'the audit history is append-only';
+  RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
 END $$;
 CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_rows
   FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+CREATE TABLE sequences (
+  id uuid PRIMARY KEY,
+  name text NOT NULL,
+  key text NOT NULL UNIQUE,
+  latest integer NOT NULL,
+  locked_by text
+);
+
+CREATE TABLE sequence_versions (
+  sequence_id uuid NOT NULL REFERENCES sequences,
+  version integer NOT NULL,
+  name text NOT NULL,
+  yaml text NOT NULL,
+  sha256 text NOT NULL,
+  user_name text NOT NULL,
+  client text,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  PRIMARY KEY (sequence_id, version)
+);
+CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON sequence_versions
+  FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+CREATE TABLE sequence_approvals (
+  id uuid PRIMARY KEY,
+  sequence_id uuid NOT NULL,
+  version integer NOT NULL,
+  bench_id uuid NOT NULL,
+  bench text NOT NULL,
+  basis text NOT NULL,
+  user_name text NOT NULL,
+  created_at timestamptz(3) NOT NULL DEFAULT now(),
+  withdrawn_by text,
+  FOREIGN KEY (sequence_id, version) REFERENCES sequence_versions
+);
+CREATE INDEX approvals_by_version ON sequence_approvals (sequence_id, version);
+
+CREATE TABLE sequence_runs (
+  id uuid PRIMARY KEY,
+  sequence_id uuid NOT NULL,
+  version integer NOT NULL,
+  bench text NOT NULL,
+  serial_number text NOT NULL,
+  verdict text NOT NULL,
+  head text NOT NULL,
+  steps text NOT NULL DEFAULT '',
+  settled boolean NOT NULL DEFAULT false,
+  FOREIGN KEY (sequence_id, version) REFERENCES sequence_versions
+);
+CREATE INDEX runs_by_sequence ON sequence_runs (sequence_id, id);
+CREATE INDEX runs_by_serial_number ON sequence_runs (serial_number, id);
+CREATE INDEX unsettled_runs ON sequence_runs (id) WHERE NOT settled;

@@ -28,6 +28,8 @@ export interface DeviceCall extends CallControl {
   job?: { id: string; tool: string };
   output?: CallOutput;
   wire: string[];
+  /** On the edge's own authority, but no safe state, so it may not be dangerous. */
+  isCleanup?: boolean;
 }
 
 /** For the safe state, which no caller's scope, override or hold limits, and which a full journal cannot stop. */
@@ -61,7 +63,7 @@ export class Executor {
         device,
         tool,
         call,
-        authority === OWN_AUTHORITY || isGrantedDanger || tool.dangerousAtTimes === false,
+        (authority === OWN_AUTHORITY && !call.isCleanup) || isGrantedDanger || tool.dangerousAtTimes === false,
       );
       if (authority === OWN_AUTHORITY || tool.risk === 'read-only' || !device.driver.settle) return result;
       return result.catch((error: unknown) => {

@@ -69,6 +69,11 @@ export class BenchHandover implements Handover {
     return [...failures, unsafe].filter(Boolean).join(' ') || undefined;
   }
 
+  /** For a job, which it must not wait for. */
+  async makeSafeWithinHold(cause: string): Promise<string | undefined> {
+    return inWords(await this.runSteps(cause));
+  }
+
   letGo(): Promise<void> {
     return this.calls.drain().then(() => this.bench.letGo());
   }
@@ -89,8 +94,15 @@ export class BenchHandover implements Handover {
     }
   }
 
-  /** A step that fails does not stop the others: whatever can be switched off should be. */
   private async runSafeState(cause: string): Promise<string | undefined> {
+    const failures = await this.runSteps(cause);
+    await this.calls.drain();
+    for (const device of this.bench.all) device.written &&= failures.has(device);
+    return inWords(failures);
+  }
+
+  /** A step that fails does not stop the others: whatever can be switched off should be. */
+  private async runSteps(cause: string): Promise<Map<BenchDevice, string>> {
     const failures = new Map<BenchDevice, string>();
     const run = async (device: BenchDevice, step: ToolStep): Promise<void> => {
       await this.run(device, step, cause).catch((error: unknown) => {
@@ -114,9 +126,7 @@ export class BenchHandover implements Handover {
           await run(device, step);
       }),
     );
-    await this.calls.drain();
-    for (const device of this.bench.all) device.written &&= failures.has(device);
-    return [...failures.values()].join(' ') || undefined;
+    return failures;
   }
 
   /** A Stop waits a moment for an app that is starting, or that it has just killed, and not at all for one that was away. */
@@ -141,4 +151,8 @@ export class BenchHandover implements Handover {
     await this.awaitDevice(device);
     await this.own.make(device, step, `safe state: ${cause}`);
   }
+}
+
+function inWords(failures: Map<BenchDevice, string>): string | undefined {
+  return [...failures.values()].join(' ') || undefined;
 }

@@ -128,6 +128,13 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     this.advance();
   }
 
+  /** A safe state has failed within a hold. */
+  fail(failure: string): void {
+    this.log.error(`The bench could not be made safe: ${failure}`);
+    this.remember({ failure });
+    this.advance();
+  }
+
   resume(): void {
     this.remember({ stopped: undefined });
     this.advance();

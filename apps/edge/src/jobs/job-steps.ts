@@ -40,6 +40,13 @@ export interface Step {
   tool: string;
 }
 
+/** What became of one call, whether or not it succeeded. */
+export interface Trace {
+  id?: string;
+  wire?: string[];
+  result?: JsonText;
+}
+
 /** One job's calls. Each is recorded, and takes the edge's whole path on the job's authority. */
 export class JobSteps {
   /** The devices that it has called. */
@@ -58,10 +65,10 @@ export class JobSteps {
   ) {}
 
   /** What `accept` throws is recorded as the step's refusal. */
-  call(step: Step, args: unknown, accept: (args: unknown) => JsonObject): Promise<JsonText> {
+  call(step: Step, args: unknown, accept: (args: unknown) => JsonObject, trace: Trace = {}): Promise<JsonText> {
     const cancellation = new Cancellation();
     const text = JSON.stringify(args);
-    const make = (): Promise<JsonText> => this.make(step, args, text, cancellation, () => accept(args));
+    const make = (): Promise<JsonText> => this.make(step, args, text, cancellation, () => accept(args), trace);
     const result = this.turn(text.length)?.then(make) ?? make();
     const finished = result.catch(() => undefined).then(() => this.running.delete(cancellation));
     this.running.set(cancellation, finished);
@@ -113,6 +120,7 @@ export class JobSteps {
     text: JsonText,
     cancellation: Cancellation,
     accept: () => JsonObject,
+    trace: Trace,
   ): Promise<JsonText> {
     const { bench, executor, actions, open, journal } = this.parts;
     const { id: jobId, madeAt, authority } = this.job;
@@ -130,6 +138,7 @@ export class JobSteps {
     const action = { device, serial, tool: name, risk: target.riskOf(tool, args), parentId: jobId };
     try {
       return await actions.record(action, text, (id, wire) => {
+        Object.assign(trace, { id, wire });
         const result = executor.execute(authority, {
           id,
           device,

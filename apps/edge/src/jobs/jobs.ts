@@ -3,7 +3,9 @@ import { BenchgateError } from '#contracts/errors';
 import { EXECUTE_SEQUENCE, START_STREAM, START_SWEEP } from '#contracts/instruments';
 import type { JsonText } from '#contracts/json';
 import { LIMITS } from '#contracts/limits';
+import type { Answer } from '#contracts/link';
 import { RUN_JAVASCRIPT } from '#contracts/script-run';
+import { RUN_SEQUENCE } from '#contracts/sequence-run';
 import { Sandboxes } from '#sandbox/sandboxes';
 import type { Job } from './job-steps.js';
 import { PROFILE_SEQUENCE } from './profile-sequence.js';
@@ -11,6 +13,7 @@ import { RunningJob, type JobParts, type JobSort, type JobTerms } from './runnin
 import { scriptsIn } from './script.js';
 import { STREAM } from './stream.js';
 import { SWEEP } from './sweep.js';
+import { TEST_RUN } from './test-run.js';
 
 /** The jobs that run on this bench. */
 export class Jobs {
@@ -21,6 +24,7 @@ export class Jobs {
     [START_SWEEP, SWEEP],
     [START_STREAM, STREAM],
     [EXECUTE_SEQUENCE, PROFILE_SEQUENCE],
+    [RUN_SEQUENCE, TEST_RUN],
   ]);
   private readonly running = new Set<RunningJob>();
   private linkWait?: NodeJS.Timeout;
@@ -66,6 +70,10 @@ export class Jobs {
     return running.carryOut().finally(() => this.running.delete(running));
   }
 
+  answer(answer: Answer): void {
+    for (const { job, answers } of this.running) if (job.id === answer.jobId) answers.emit(String(answer.step), answer);
+  }
+
   linked(): void {
     clearTimeout(this.linkWait);
     this.linkWait = undefined;
@@ -75,7 +83,7 @@ export class Jobs {
   unlinked(): void {
     this.linkWait ??= setTimeout(() => {
       for (const each of this.running)
-        each.stop(`the bench had no link to the gateway for ${LIMITS.jobWithoutLinkMs / 1000} s.`);
+        if (!each.sort.outlivesLink) each.stop(`the bench had no link to the gateway for ${LIMITS.jobWithoutLinkMs / 1000} s.`);
     }, LIMITS.jobWithoutLinkMs).unref();
   }
 

@@ -1,12 +1,15 @@
+import { EventEmitter } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobOutput } from '#contracts/call-output';
 import { BenchgateError, messageOf, toBenchgateError, type ErrorCode } from '#contracts/errors';
 import type { JsonObject, JsonText } from '#contracts/json';
+import type { Answer } from '#contracts/link';
 import type { GrowingArtifact, GrowingArtifacts } from '../artifacts/growing-artifacts.js';
 import type { OwnCalls } from '../executor/own-calls.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
 import { JobLog } from './job-log.js';
 import { JobSteps, type Job, type Step, type StepParts } from './job-steps.js';
+import type { RunMarks } from './run-marks.js';
 
 /** After these the bench is not as the job believes, or trying again could do a thing twice. */
 export const FATAL: ErrorCode[] = [
@@ -29,6 +32,9 @@ export interface JobParts extends StepParts {
   keeper: HoldKeeper;
   growing: GrowingArtifacts;
   own: OwnCalls;
+  runMarks: RunMarks;
+  /** Runs the whole bench's safe state within a hold, and resolves with what failed. */
+  makeSafe(cause: string): Promise<string | undefined>;
 }
 
 export interface JobTerms {
@@ -42,6 +48,8 @@ export interface JobSort<Run extends JobTerms = JobTerms> {
   noun: string;
   /** Being stopped is how it normally ends, so what `work` gives then is its result. */
   endsByStop?: true;
+  /** A person has approved all that it does, so it goes on without a link (P6). */
+  outlivesLink?: true;
   work(job: RunningJob, run: Run): Promise<JsonText>;
 }
 
@@ -49,6 +57,8 @@ export interface JobSort<Run extends JobTerms = JobTerms> {
 export class RunningJob {
   readonly steps: JobSteps;
   readonly log = new JobLog();
+  /** People's answers, by the number of the step that asks. */
+  readonly answers = new EventEmitter<Record<string, [Answer]>>();
   private readonly ending = new AbortController();
   readonly signal: AbortSignal = this.ending.signal;
   private records?: GrowingArtifact;
@@ -56,7 +66,7 @@ export class RunningJob {
   constructor(
     readonly parts: JobParts,
     readonly job: Job,
-    private readonly sort: JobSort,
+    readonly sort: JobSort,
     private readonly run: JobTerms,
     /** Filled in whether or not it succeeds. */
     readonly output: JobOutput,

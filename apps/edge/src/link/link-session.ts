@@ -23,6 +23,7 @@ import type { Admission } from '../executor/admit.js';
 import type { DirectCalls } from '../executor/direct-calls.js';
 import type { OpenCalls } from '../executor/open-calls.js';
 import type { HoldKeeper } from '../hold/hold-keeper.js';
+import type { Jobs } from '../jobs/jobs.js';
 import type { Identity } from '../state/edge-state.js';
 import { charactersIn, type Journal } from '../state/journal.js';
 import { dial } from './dial.js';
@@ -39,6 +40,7 @@ export interface EdgeParts {
   clock: GatewayClock;
   admission: Admission;
   calls: DirectCalls;
+  jobs: Jobs;
   open: OpenCalls;
   keeper: HoldKeeper;
   spool: ArtifactSpool;
@@ -107,6 +109,7 @@ export class LinkSession {
     }
     for (const id of frame.cancels) open.get(id)?.cancellation.request();
     for (const id of frame.interrupts) open.get(id)?.cancellation.interrupt();
+    for (const answer of frame.answers) this.edge.jobs.answer(answer);
     journal.acknowledge(frame.acks);
     if (frame.pong) clock.correct(frame.pong.now, frame.pong.sent);
     if (frame.probe) this.ping();

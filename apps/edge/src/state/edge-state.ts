@@ -48,6 +48,7 @@ export interface StoredHold {
 interface Settings {
   hold: StoredHold;
   configPath: string;
+  runs: string[];
   [device: `deployment ${string}`]: DeploymentStatus;
   approvedProfiles: ProfileText[];
   identity: Identity;

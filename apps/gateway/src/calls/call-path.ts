@@ -73,10 +73,12 @@ export class CallPath {
       const held = await this.holds.hold(caller, target, madeAt);
       notice = held.notice ?? notice;
       const link = this.links.linkTo(bench);
-      if (tool.risk === 'dangerous' && caller.credential.danger !== 'allow')
+      if (plan.approval) entry.confirmedBy(plan.approval);
+      else if (tool.risk === 'dangerous' && caller.credential.danger !== 'allow')
         entry.confirmedBy(await this.confirmations.redeem(caller, target, shown, String(held.holdId)));
       await entry.commitIntent();
       if (job) this.owners.remember(entry.intent);
+      await job?.begin?.(entry.id);
       const grant = await this.grants.grant(caller, target, held, entry.id);
       // Access may have gone while the commit took its time.
       this.policy.assertAllowed(this.credentials.current(caller), target);

@@ -9,6 +9,7 @@ import { LinksModule } from '../links/links.module.js';
 import { PolicyModule } from '../policy/policy.module.js';
 import { ReservationsModule } from '../reservations/reservations.module.js';
 import { ScriptsModule } from '../scripts/scripts.module.js';
+import { SequencesModule } from '../sequences/sequences.module.js';
 import { CallPath } from './call-path.js';
 import { Confirmations } from './confirmations.js';
 import { Planners } from './planners.js';
@@ -24,6 +25,7 @@ import { Planners } from './planners.js';
     ReservationsModule,
     JobsModule,
     ScriptsModule,
+    SequencesModule,
     InstrumentsModule,
   ],
   providers: [CallPath, Confirmations, Planners],

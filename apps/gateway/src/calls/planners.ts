@@ -8,6 +8,7 @@ import { coversOperation } from '../identity/scope.js';
 import { CommandPlanner } from '../instruments/command-planner.js';
 import { InstrumentJobPlanner } from '../instruments/instrument-job-planner.js';
 import { ScriptPlanner } from '../scripts/script-planner.js';
+import { RunPlanner } from '../sequences/run-planner.js';
 import { validInput } from '../valid-input.js';
 
 /** The call path's step "resolve the device", for typed tools and for the built-in tools that stand for them. */
@@ -20,8 +21,9 @@ export class Planners {
     private readonly commands: CommandPlanner,
     instrumentJobs: InstrumentJobPlanner,
     scripts: ScriptPlanner,
+    runs: RunPlanner,
   ) {
-    const all = [...commands.tools, ...instrumentJobs.tools, scripts.tool];
+    const all = [...commands.tools, ...instrumentJobs.tools, scripts.tool, runs.tool];
     this.tools = new Map(all.map((tool) => [tool.name, tool]));
   }
 

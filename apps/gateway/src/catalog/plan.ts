@@ -13,6 +13,8 @@ export interface Plan {
   target: CallTarget;
   /** What the history keeps and a person confirms. A device's tool gets exactly these. */
   shown: JsonObject;
+  /** The id of a person's approval, which stands in for their confirmation. */
+  approval?: string;
   job?: PlannedJob;
 }
 
@@ -25,6 +27,8 @@ export interface PlannedJob {
   answerAfterMs?: number;
   /** What its own tools call that id. It is then kept however quickly it ends. */
   idName?: string;
+  /** Called with its id, just before it is sent. */
+  begin?(id: string): Promise<void>;
 }
 
 /** A built-in tool that reaches devices. It is authorised as the tools that its plan names. */

@@ -11,6 +11,7 @@ import { PolicyModule } from '../policy/policy.module.js';
 import { ProfilesModule } from '../profiles/profiles.module.js';
 import { ReservationsModule } from '../reservations/reservations.module.js';
 import { ScriptsModule } from '../scripts/scripts.module.js';
+import { SequencesModule } from '../sequences/sequences.module.js';
 import { SsoModule } from '../sso/sso.module.js';
 import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { AppDeployment } from './app-deployment.js';
@@ -41,7 +42,9 @@ import { ProfileOperations } from './profile-operations.js';
 import { ReservationAdmin } from './reservation-admin.js';
 import { ReservationOperations } from './reservation-operations.js';
 import { ReservationView } from './reservation-view.js';
+import { RunOperations } from './run-operations.js';
 import { ScriptOperations } from './script-operations.js';
+import { SequenceOperations } from './sequence-operations.js';
 import { SigningIn } from './signing-in.js';
 import { StopOperations } from './stop-operations.js';
 import { TokenOperations } from './token-operations.js';
@@ -74,7 +77,9 @@ export const featureClasses = [
   ProfileOperations,
   ReservationAdmin,
   ReservationOperations,
+  RunOperations,
   ScriptOperations,
+  SequenceOperations,
   SigningIn,
   StopOperations,
   TokenOperations,
@@ -97,6 +102,7 @@ export const featureClasses = [
     ReservationsModule,
     JobsModule,
     ScriptsModule,
+    SequencesModule,
     WebhooksModule,
     CallsModule,
   ],

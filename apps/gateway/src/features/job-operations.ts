@@ -132,12 +132,7 @@ export class JobOperations implements Feature {
   }
 
   private workOf(job: Job): Pick<ShownJob, 'tool' | 'progress'> {
-    const { id, bench } = job;
-    const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
-    return {
-      tool: toolOfJob(job),
-      progress: this.supervisor.progressOf(id) ?? link?.strays.get(id)?.progress,
-    };
+    return { tool: toolOfJob(job), progress: this.supervisor.progressOf(job.id, job.bench) };
   }
 
   async awaitEnd(caller: Caller, id: string, seconds: number): Promise<ShownJob> {

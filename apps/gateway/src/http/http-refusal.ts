@@ -5,6 +5,7 @@ const STATUS: Partial<Record<ErrorCode, number>> = {
   unauthenticated: 401,
   forbidden: 403,
   confirmation_required: 403,
+  not_approved: 403,
   not_found: 404,
   unknown_tool: 404,
   limit_exceeded: 429,

@@ -2,6 +2,7 @@ import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { Cancellation, type CallControl } from '#contracts/cancellation';
 import { SLOW_CALL_MS } from '#contracts/link';
 import type { Progress } from '#contracts/tools';
+import { within } from '#contracts/within';
 import type { CallTarget } from '../catalog/catalog.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import { GatewayConfig } from '../config.js';
@@ -9,6 +10,8 @@ import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { coversOperation } from '../identity/scope.js';
+import { Benches } from '../links/benches.js';
+import { Links } from '../links/links.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Holds } from '../reservations/holds.js';
 import { Mirror } from '../storage/mirror.js';
@@ -16,6 +19,7 @@ import type { CallResult } from './call-result.js';
 import { JobStore } from './job-store.js';
 
 const REVIEW_EVERY_MS = 100;
+const STORED_WITHIN_MS = 1000;
 
 export interface DispatchedCall {
   id: string;
@@ -55,6 +59,8 @@ export class Supervisor implements OnModuleDestroy {
     private readonly resolver: TargetResolver,
     private readonly holds: Holds,
     private readonly store: JobStore,
+    private readonly benches: Benches,
+    private readonly links: Links,
     events: EventBus,
   ) {
     events.on('stopping', () => (this.stopping = true));
@@ -89,18 +95,17 @@ export class Supervisor implements OnModuleDestroy {
       };
       const start = (): Promise<CallResult> => work({ cancellation, onProgress });
       // A job is stored first, so that it can be followed and cancelled whatever becomes of this gateway.
-      void (target.device ? start() : this.keep(call).then(start)).then((result) => {
+      void (target.device ? start() : this.keep(call).then(start)).then(async (result) => {
         this.calls.delete(id);
         this.holds.callEnded(target);
         // A job runs on without its link, and its caller can follow it.
         const runsOn = !target.device && result.error && result.unanswered && canFollowJobs(caller);
+        // Whoever has such a job's result asks about it next, so that is stored first.
+        if (idName && !runsOn) return answer(await within(STORED_WITHIN_MS, this.store.end(result), () => undefined).then(() => result));
         if (runsOn || inBackground) void this.makeJob(call).then(() => answer(result));
         else answer(result);
-        const wasQuick =
-          !runsOn && !inBackground && !idName && call.waiting && Date.now() - call.startedAt < SLOW_CALL_MS;
-        void call.stored?.then(() =>
-          wasQuick ? this.store.forget(id, target.bench.name) : this.store.end(result),
-        );
+        const wasQuick = !runsOn && !inBackground && call.waiting && Date.now() - call.startedAt < SLOW_CALL_MS;
+        void call.stored?.then(() => (wasQuick ? this.store.forget(id, target.bench.name) : this.store.end(result)));
       });
       if (inBackground) void this.makeJob(call);
     });
@@ -111,8 +116,9 @@ export class Supervisor implements OnModuleDestroy {
     this.adopted.add({ ...call, cancellation, isRunning });
   }
 
-  progressOf(id: string): Progress | undefined {
-    return this.calls.get(id)?.progress;
+  progressOf(id: string, bench: string): Progress | undefined {
+    const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
+    return this.calls.get(id)?.progress ?? link?.strays.get(id)?.progress;
   }
 
   onModuleDestroy(): void {

@@ -4,6 +4,7 @@ import {
   type GetPromptResult,
   type Prompt,
 } from '@modelcontextprotocol/server';
+import { DRAFT_SEQUENCE } from './prompt-texts/draft-sequence.js';
 import { FIRST_SESSION } from './prompt-texts/first-session.js';
 import { WRITE_PROFILE } from './prompt-texts/write-profile.js';
 
@@ -33,6 +34,16 @@ const PROMPTS: Entry[] = [
         label: 'The instrument',
       },
       { name: 'manual', description: 'Where its programming manual is, or the text.', label: 'The manual' },
+    ],
+  },
+  {
+    name: 'draft_sequence',
+    title: 'Draft a test sequence',
+    description: 'Turn an objective into a test sequence for a person to approve.',
+    text: DRAFT_SEQUENCE,
+    arguments: [
+      { name: 'objective', description: 'What to set, what to check, and within which limits.', label: 'The objective' },
+      { name: 'bench', description: 'Where the board is.', label: 'The bench' },
     ],
   },
 ];

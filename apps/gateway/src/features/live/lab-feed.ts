@@ -52,6 +52,8 @@ export class LabFeed implements Feed, Disposable {
       events.subscribe('listChanged', (list, about) => {
         const isOwn = {
           profiles: true,
+          runs: true,
+          sequences: true,
           scripts: true,
           jobs: about === watched,
           confirmations: about === user.name || hasAdminScope(caller),
