@@ -14,6 +14,7 @@ import { addOverrideCommands } from './client/override-commands.js';
 import { addPolicyCommands } from './client/policy-commands.js';
 import { addReservationCommands } from './client/reservation-commands.js';
 import { addScriptCommands } from './client/script-commands.js';
+import { addSequenceCommands } from './client/sequence-commands.js';
 import { addStopCommands } from './client/stop-commands.js';
 import { addTokenCommands } from './client/token-commands.js';
 import { addToolCommands } from './client/tool-commands.js';
@@ -39,6 +40,7 @@ export async function run(): Promise<void> {
     addLoginCommands,
     addToolCommands,
     addScriptCommands,
+    addSequenceCommands,
     addStopCommands,
     addReservationCommands,
     addArtifactCommands,

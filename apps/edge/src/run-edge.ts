@@ -83,7 +83,19 @@ export async function runEdge(
     if (failure) keeper.fail(failure);
     return failure;
   };
-  const jobs = new Jobs({ bench, keeper, executor, actions, own, open, journal, clock, growing, runMarks, makeSafe });
+  const jobs = new Jobs({
+    bench,
+    keeper,
+    executor,
+    actions,
+    own,
+    open,
+    journal,
+    clock,
+    growing,
+    runMarks,
+    makeSafe,
+  });
   const calls = new DirectCalls({ admission, executor, jobs, open, journal, clock, log });
   const uplink = new Uplink(
     { identity, bench, journal, clock, admission, calls, jobs, open, keeper, spool, deployed, profiles },
@@ -110,7 +122,9 @@ export async function runEdge(
     .start(keeper, actions, resolve(dataDir, 'devices'))
     .then(() => keeper.devicesStarted());
   keeper.start(handover);
-  runMarks.recover((id) => keeper.stop({ id, by: 'its edge', reason: `a crash had cut off run ${id}`, untilResumed: false, at: 0 }));
+  runMarks.recover((id) =>
+    keeper.stop({ id, by: 'its edge', reason: `a crash had cut off run ${id}`, untilResumed: false, at: 0 }),
+  );
   requests.serve(carryOut, log);
   // Outputs may be on, and a Stop must not wait for the slowest app (P9).
   await (keeper.inUse ? within(LINK_WITHIN_MS, started, () => undefined) : started);

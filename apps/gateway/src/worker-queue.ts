@@ -3,7 +3,7 @@ import { Worker } from 'node:worker_threads';
 import { BenchgateError, messageOf } from '#contracts/errors';
 
 const MOST_WAITING = 32;
-const WORKER_MB = 512;
+const WORKER_MB = 1024;
 
 interface Terms {
   tooMany: string;

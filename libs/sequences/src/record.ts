@@ -116,5 +116,8 @@ export function isNotable({ verdict, marginal }: StepRecord): boolean {
 
 /** From JSON lines. */
 export function stepsIn(lines: string): StepRecord[] {
-  return lines.split('\n').filter(Boolean).map((line) => JSON.parse(line) as StepRecord);
+  return lines
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => JSON.parse(line) as StepRecord);
 }

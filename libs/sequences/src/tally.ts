@@ -1,4 +1,11 @@
-import { countsOf, isNotable, RUN_VERDICTS, type Counts, type RunVerdict, type StepRecord } from './record.js';
+import {
+  countsOf,
+  isNotable,
+  RUN_VERDICTS,
+  type Counts,
+  type RunVerdict,
+  type StepRecord,
+} from './record.js';
 
 const NOTABLE_SHOWN = 20;
 
@@ -19,7 +26,8 @@ export class Tally {
     const { index, name, verdict, message, value, status, unit, limits, margin, marginal } = record;
     counts[verdict]++;
     if (marginal) counts.marginal++;
-    if (isNotable(record) && notable.length < NOTABLE_SHOWN) notable.push({ index, name, verdict, message, value, status, unit, limits, margin, marginal });
+    if (isNotable(record) && notable.length < NOTABLE_SHOWN)
+      notable.push({ index, name, verdict, message, value, status, unit, limits, margin, marginal });
     this.endsEarly({ verdict, message: `Step ${index}, ${name}: ${message ?? verdict}` });
   }
 
@@ -30,7 +38,8 @@ export class Tally {
   /** The first cause stays the reason, and the worst verdict the run's. */
   endsEarly({ verdict, message }: Pick<StepRecord, 'verdict' | 'message'>): void {
     const { summary } = this;
-    summary.verdict = RUN_VERDICTS.findLast((each) => each === verdict || each === summary.verdict) ?? summary.verdict;
+    summary.verdict =
+      RUN_VERDICTS.findLast((each) => each === verdict || each === summary.verdict) ?? summary.verdict;
     if (verdict === 'error' || verdict === 'aborted') summary.reason ??= message;
   }
 }

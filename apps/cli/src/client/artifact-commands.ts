@@ -100,6 +100,12 @@ export async function download(route: string, query: object, out?: string): Prom
   }
 }
 
+/** Before work whose result would otherwise have nowhere to go. */
+export async function assertCreatable(path: string): Promise<void> {
+  await (await createFile(path)).close();
+  await rm(path);
+}
+
 export function createFile(path: string): Promise<FileHandle> {
   return open(path, 'wx').catch((error: unknown) => {
     throw new BenchgateError('invalid_arguments', `Cannot make ${path}: ${messageOf(error)}.`);

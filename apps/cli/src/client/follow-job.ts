@@ -3,6 +3,7 @@ import type { JobOutput } from '#contracts/call-output';
 import { BenchgateError, messageOf, toErrorCode } from '#contracts/errors';
 import type { Progress } from '#contracts/tools';
 import { api, isPassing } from './api.js';
+import { tell } from './output.js';
 
 const PATIENCE_MS = 120_000;
 
@@ -39,4 +40,15 @@ export async function followJob(
 export function resultOf({ result, error }: Pick<Job, 'result' | 'error'>): unknown {
   if (error) throw new BenchgateError(toErrorCode(error.code), error.message);
   return result;
+}
+
+/** An interrupted command must not leave its job driving the bench. */
+export function cancelOnSignal(id: string): void {
+  const cancel = (): void => {
+    api('DELETE', `/jobs/${id}`).catch((error: unknown) => {
+      if (isPassing(error)) setTimeout(cancel, 500).unref();
+      else tell(`Job ${id} could not be cancelled, and may still be running.`);
+    });
+  };
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, cancel);
 }

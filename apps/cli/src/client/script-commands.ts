@@ -1,15 +1,14 @@
-import { rm } from 'node:fs/promises';
 import { parse } from 'node:path';
 import type { Command } from 'commander';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { RUN_JAVASCRIPT } from '#contracts/script-run';
 import type { Progress } from '#contracts/tools';
 import { readConfigFile } from '#rules/config-file';
-import { api, isPassing } from './api.js';
-import { createFile, download } from './artifact-commands.js';
+import { api } from './api.js';
+import { assertCreatable, download } from './artifact-commands.js';
 import { clientCommand, segment } from './client-command.js';
 import { duration } from './flag-values.js';
-import { followJob, resultOf, type Job } from './follow-job.js';
+import { cancelOnSignal, followJob, resultOf, type Job } from './follow-job.js';
 import { table, tell } from './output.js';
 import { localTime } from './reservation-text.js';
 import { parseArguments, startCall, tellOutput } from './tool-commands.js';
@@ -106,10 +105,7 @@ export function addScriptCommands(program: Command): void {
 
 async function runScript(source: string, json: string | undefined, flags: RunFlags): Promise<unknown> {
   const { bench, timeout, readOnly, records: file } = flags;
-  if (file !== undefined) {
-    await (await createFile(file)).close();
-    await rm(file);
-  }
+  if (file !== undefined) await assertCreatable(file);
   // By its spelling alone, so that a stray file never runs in place of a saved script.
   const isFile = /[\\/]|\.[cm]?[jt]s$/i.test(source);
   const answer = await startCall(RUN_JAVASCRIPT, {
@@ -140,15 +136,8 @@ async function readScript(file: string): Promise<string> {
   throw new BenchgateError('invalid_arguments', `${file} is empty.`);
 }
 
-/** An interrupted command must not leave its script driving the bench. */
 function follow(id: string): Promise<Job> {
-  const cancel = (): void => {
-    api('DELETE', `/jobs/${id}`).catch((error: unknown) => {
-      if (isPassing(error)) setTimeout(cancel, 500).unref();
-      else tell(`Job ${id} could not be cancelled, and may still be running.`);
-    });
-  };
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, cancel);
+  cancelOnSignal(id);
   let last = '';
   const onProgress = ({ progress, total, message = '' }: Progress): void => {
     const line = `${progress}${total === undefined ? '' : `/${total}`} ${message}`.trim();

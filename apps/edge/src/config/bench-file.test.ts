@@ -64,8 +64,14 @@ it.each([
   [relayed('{ command: node }, allowDeploy: true'), /:7: .*allowDeploy: this goes with "app"/],
   [relayed('{ command: node }, app: .'), /:7: .*one of "app", "address" or "mcp"/],
   [`${CLEAN}  - { name: psu, address: 192.168.1.5 }\n`, /:7: .*not a VISA address/],
-  [`${CLEAN}  - { name: psu, address: "TCPIP::a", limits: { volts: { value: { Max: 5 } } } }\n`, /:7: unknown key "Max"/],
-  [`${CLEAN}  - { name: a, address: "TCPIP::h" }\n  - { name: b, address: "tcpip0::H::inst0::INSTR" }\n`, /:8: .*two devices have/],
+  [
+    `${CLEAN}  - { name: psu, address: "TCPIP::a", limits: { volts: { value: { Max: 5 } } } }\n`,
+    /:7: unknown key "Max"/,
+  ],
+  [
+    `${CLEAN}  - { name: a, address: "TCPIP::h" }\n  - { name: b, address: "tcpip0::H::inst0::INSTR" }\n`,
+    /:8: .*two devices have/,
+  ],
   [`${CLEAN}    limits: { a: {} }\n`, /:7: .*limits: this goes with "address"/],
   ['', /:1: name is missing/],
   [Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /utf-8/],

@@ -63,7 +63,9 @@ export class Executor {
         device,
         tool,
         call,
-        (authority === OWN_AUTHORITY && !call.isCleanup) || isGrantedDanger || tool.dangerousAtTimes === false,
+        (authority === OWN_AUTHORITY && !call.isCleanup) ||
+          isGrantedDanger ||
+          tool.dangerousAtTimes === false,
       );
       if (authority === OWN_AUTHORITY || tool.risk === 'read-only' || !device.driver.settle) return result;
       return result.catch((error: unknown) => {

@@ -24,10 +24,26 @@ export class OwnCalls {
   make(device: BenchDevice, { tool, args }: ToolStep, cause: string, cleanup?: Cleanup): Promise<JsonText> {
     const { name, kind } = device.descriptor;
     const { serial } = cleanup ?? device.descriptor;
-    const action = { device: name, serial, tool: publicToolName(kind, tool), risk: device.riskOf(tool, args), cause, parentId: cleanup?.parentId };
+    const action = {
+      device: name,
+      serial,
+      tool: publicToolName(kind, tool),
+      risk: device.riskOf(tool, args),
+      cause,
+      parentId: cleanup?.parentId,
+    };
     return this.actions.record(action, JSON.stringify(args), (id, wire) => {
       if (cleanup) Object.assign(cleanup.trace, { id, wire });
-      const call = { id, device: name, serial, tool, args, madeAt: Infinity, wire, cancellation: new Cancellation() };
+      const call = {
+        id,
+        device: name,
+        serial,
+        tool,
+        args,
+        madeAt: Infinity,
+        wire,
+        cancellation: new Cancellation(),
+      };
       return this.executor.execute(OWN_AUTHORITY, { ...call, isCleanup: cleanup !== undefined });
     });
   }

@@ -65,10 +65,16 @@ export class JobSteps {
   ) {}
 
   /** What `accept` throws is recorded as the step's refusal. */
-  call(step: Step, args: unknown, accept: (args: unknown) => JsonObject, trace: Trace = {}): Promise<JsonText> {
+  call(
+    step: Step,
+    args: unknown,
+    accept: (args: unknown) => JsonObject,
+    trace: Trace = {},
+  ): Promise<JsonText> {
     const cancellation = new Cancellation();
     const text = JSON.stringify(args);
-    const make = (): Promise<JsonText> => this.make(step, args, text, cancellation, () => accept(args), trace);
+    const make = (): Promise<JsonText> =>
+      this.make(step, args, text, cancellation, () => accept(args), trace);
     const result = this.turn(text.length)?.then(make) ?? make();
     const finished = result.catch(() => undefined).then(() => this.running.delete(cancellation));
     this.running.set(cancellation, finished);

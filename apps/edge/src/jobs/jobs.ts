@@ -71,7 +71,8 @@ export class Jobs {
   }
 
   answer(answer: Answer): void {
-    for (const { job, answers } of this.running) if (job.id === answer.jobId) answers.emit(String(answer.step), answer);
+    for (const { job, answers } of this.running)
+      if (job.id === answer.jobId) answers.emit(String(answer.step), answer);
   }
 
   linked(): void {
@@ -83,7 +84,8 @@ export class Jobs {
   unlinked(): void {
     this.linkWait ??= setTimeout(() => {
       for (const each of this.running)
-        if (!each.sort.outlivesLink) each.stop(`the bench had no link to the gateway for ${LIMITS.jobWithoutLinkMs / 1000} s.`);
+        if (!each.sort.outlivesLink)
+          each.stop(`the bench had no link to the gateway for ${LIMITS.jobWithoutLinkMs / 1000} s.`);
     }, LIMITS.jobWithoutLinkMs).unref();
   }
 

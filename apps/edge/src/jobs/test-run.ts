@@ -30,12 +30,19 @@ export const TEST_RUN: JobSort<SequenceRun> = {
 function stepsOf({ parts: { bench, keeper }, job }: RunningJob, { yaml, basis }: SequenceRun): BoundStep[] {
   const { steps, devices, problems } = bind(readSequence(yaml), { ...bench.catalog, name: bench.name });
   if (problems.length > 0 || JSON.stringify(basisOf(devices)) !== basis)
-    throw new BenchgateError('not_approved', `${bench.name} is no longer as it was approved. Nothing was run.`);
+    throw new BenchgateError(
+      'not_approved',
+      `${bench.name} is no longer as it was approved. Nothing was run.`,
+    );
   const used = devices.map(({ name }) => bench.device(name));
   for (const { name, descriptor, lockedBy } of used) {
     if (descriptor.state !== 'ready')
-      throw new BenchgateError('device_unavailable', `${name} is ${descriptor.state}, so nothing was run. ${descriptor.detail}`.trim());
-    if (lockedBy !== undefined) throw new BenchgateError('device_busy', `Job ${lockedBy} is using ${name}. Nothing was run.`);
+      throw new BenchgateError(
+        'device_unavailable',
+        `${name} is ${descriptor.state}, so nothing was run. ${descriptor.detail}`.trim(),
+      );
+    if (lockedBy !== undefined)
+      throw new BenchgateError('device_busy', `Job ${lockedBy} is using ${name}. Nothing was run.`);
     keeper.assertNoSurprise(job.authority, { device: name, madeAt: job.madeAt });
   }
   for (const device of used) device.lockedBy = job.id;
@@ -60,7 +67,9 @@ class TestRun {
     this.total = steps.length;
     parts.runMarks.set(job.id);
     for (const [index, step] of steps.entries()) await this.take(step, index + 1);
-    const failure = this.isCutShort ? ((await parts.makeSafe(`run ${job.id} was cut short`)) ?? 'ok') : undefined;
+    const failure = this.isCutShort
+      ? ((await parts.makeSafe(`run ${job.id} was cut short`)) ?? 'ok')
+      : undefined;
     parts.runMarks.clear(job.id);
     return JSON.stringify({ run_id: job.id, ...this.tally.summary, safe_state: failure });
   }
@@ -72,8 +81,11 @@ class TestRun {
     const startedAt = performance.now();
     const trace: Trace = {};
     const isSkipped = this.isHalted && !cleanup;
-    if (!isSkipped) this.onProgress({ progress: index, total: this.total, message: JSON.stringify({ step: index, name }) });
-    const finding: Finding = isSkipped ? { verdict: 'skipped' } : await this.perform(step, index, trace).catch((error: unknown) => this.failure(error));
+    if (!isSkipped)
+      this.onProgress({ progress: index, total: this.total, message: JSON.stringify({ step: index, name }) });
+    const finding: Finding = isSkipped
+      ? { verdict: 'skipped' }
+      : await this.perform(step, index, trace).catch((error: unknown) => this.failure(error));
     const { verdict } = finding;
     const isBroken = verdict === 'error' || verdict === 'aborted';
     this.isHalted ||= isBroken || (verdict === 'fail' && step.stopsOnFail);
@@ -112,7 +124,9 @@ class TestRun {
       return judge(step, call, JSON.parse(trace.result));
     } catch (error) {
       // The run's authority went just before this step, which has not run and must.
-      const hasNotRun = ['cancelled', 'hold_ended', 'bench_stopped', 'device_reset', 'forbidden'].includes(toBenchgateError(error).code);
+      const hasNotRun = ['cancelled', 'hold_ended', 'bench_stopped', 'device_reset', 'forbidden'].includes(
+        toBenchgateError(error).code,
+      );
       if (!step.cleanup || !hasNotRun) throw error;
       return this.performUnattended(step, trace);
     }
@@ -122,7 +136,9 @@ class TestRun {
   private async performUnattended(step: BoundStep, trace: Trace): Promise<Finding> {
     const { job, parts, signal } = this.running;
     this.isCutShort = true;
-    this.tally.endsEarly(this.failure(signal.reason ?? new BenchgateError('interrupted', 'Its access ended.')));
+    this.tally.endsEarly(
+      this.failure(signal.reason ?? new BenchgateError('interrupted', 'Its access ended.')),
+    );
     if (step.type === 'wait') {
       const durationMs = Math.min(step.durationMs, this.waitLeftMs);
       this.waitLeftMs -= durationMs;
@@ -131,20 +147,33 @@ class TestRun {
     if (step.type === 'prompt') return { verdict: 'skipped', message: 'Nobody is asked after an abort.' };
     const call = callOf(step);
     const { device, tool, args } = call;
-    if (riskOfCall(tool, args) === 'dangerous') return { verdict: 'skipped', message: 'Nothing dangerous runs after an abort.' };
+    if (riskOfCall(tool, args) === 'dangerous')
+      return { verdict: 'skipped', message: 'Nothing dangerous runs after an abort.' };
     try {
       const cleanup = { parentId: job.id, serial: device.serial, trace };
-      trace.result = await parts.own.make(parts.bench.device(device.name), { tool: tool.name, args }, '', cleanup);
+      trace.result = await parts.own.make(
+        parts.bench.device(device.name),
+        { tool: tool.name, args },
+        '',
+        cleanup,
+      );
       return judge(step, call, JSON.parse(trace.result));
     } catch (error) {
       return { verdict: 'error', message: toBenchgateError(error).text };
     }
   }
 
-  private async ask({ name, message, judges, timeoutMs }: Extract<BoundStep, { type: 'prompt' }>, step: number): Promise<Finding> {
+  private async ask(
+    { name, message, judges, timeoutMs }: Extract<BoundStep, { type: 'prompt' }>,
+    step: number,
+  ): Promise<Finding> {
     const { job, answers } = this.running;
     const show = (prompt?: RunProgress['prompt']): void =>
-      job.onProgress?.({ progress: step, total: this.total, message: JSON.stringify({ step, name, prompt } satisfies RunProgress) });
+      job.onProgress?.({
+        progress: step,
+        total: this.total,
+        message: JSON.stringify({ step, name, prompt } satisfies RunProgress),
+      });
     show({ message, judges });
     // A gateway that has just started has not heard it.
     const again = setInterval(() => show({ message, judges }), PROMPT_AGAIN_MS);
@@ -152,7 +181,11 @@ class TestRun {
       const signal = AbortSignal.any([this.running.signal, AbortSignal.timeout(Math.ceil(timeoutMs))]);
       const [{ ok, by, text }] = (await once(answers, String(step), { signal })) as [Answer];
       const verdict = judges ? (ok ? 'pass' : 'fail') : ok ? 'done' : 'aborted';
-      return { verdict, value: ok, message: `${by} answered ${ok ? 'yes' : 'no'} to "${message}"${text && `: ${text}`}` };
+      return {
+        verdict,
+        value: ok,
+        message: `${by} answered ${ok ? 'yes' : 'no'} to "${message}"${text && `: ${text}`}`,
+      };
     } catch {
       throw new BenchgateError('timeout', `Nobody answered "${message}" within ${timeoutMs} ms.`);
     } finally {
@@ -168,7 +201,10 @@ class TestRun {
     if (!signal.aborted) return { verdict: 'error', message: error.text };
     const { message } = toBenchgateError(signal.reason);
     const isUncertain = error.code === 'outcome_unknown';
-    return { verdict: job.cancellation.requested ? 'aborted' : 'error', message: isUncertain ? `${message} ${error.text}` : message };
+    return {
+      verdict: job.cancellation.requested ? 'aborted' : 'error',
+      message: isUncertain ? `${message} ${error.text}` : message,
+    };
   }
 }
 

@@ -9,7 +9,14 @@ const scratch = fileScratch();
 const newPath = () => join(scratch.folder(), 'journal.jsonl');
 const open = (path: string, capacity?: number) =>
   new Journal(path, pino({ level: 'silent' }), { mustExist: false, capacity });
-const outcome = (callId: string, text = '1') => ({ callId, code: 'ok', text, wire: '', at: 1, durationMs: 1 });
+const outcome = (callId: string, text = '1') => ({
+  callId,
+  code: 'ok',
+  text,
+  wire: '',
+  at: 1,
+  durationMs: 1,
+});
 const kept = (journal: Journal) =>
   journal.unacknowledged().flatMap(({ outcomes }) => outcomes.map(({ callId, code }) => [callId, code]));
 const gaps = (journal: Journal) => journal.unacknowledged().flatMap(({ gap }) => gap || []);

@@ -31,7 +31,10 @@ interface Events {
   /** Follows each event that may change who can have a bench. */
   labChanged: [];
   /** For those who show such a list. `about` is the user of a confirmation, or the bench of a job. */
-  listChanged: [list: 'confirmations' | 'jobs' | 'profiles' | 'runs' | 'scripts' | 'sequences', about?: string];
+  listChanged: [
+    list: 'confirmations' | 'jobs' | 'profiles' | 'runs' | 'scripts' | 'sequences',
+    about?: string,
+  ];
   approvedProfilesChanged: [];
   news: [News];
   signingKeysChanged: [];

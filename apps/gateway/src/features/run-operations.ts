@@ -7,7 +7,16 @@ import { SEQUENCE_LIMITS } from '#contracts/limits';
 import { nameSchema, textSchema } from '#contracts/names';
 import type { RunProgress } from '#contracts/sequence-run';
 import { comparisonSchema, RunComparer } from '#sequences/compare';
-import { countsOf, isNotable, REPORT_FORMATS, RUN_VERDICTS, runHeadSchema, stepRecordSchema, stepsIn, type RunHead } from '#sequences/record';
+import {
+  countsOf,
+  isNotable,
+  REPORT_FORMATS,
+  RUN_VERDICTS,
+  runHeadSchema,
+  stepRecordSchema,
+  stepsIn,
+  type RunHead,
+} from '#sequences/record';
 import { REPORT_FILES } from '#sequences/report/report-files';
 import { Addresses } from '../addresses.js';
 import { Catalog } from '../catalog/catalog.js';
@@ -37,7 +46,8 @@ export class RunOperations implements Feature {
   readonly operations = [
     operation({
       name: 'get_run',
-      description: 'Show a test run: its verdict, and the steps that failed, broke or passed close to a limit, each with what was sent and read.',
+      description:
+        'Show a test run: its verdict, and the steps that failed, broke or passed close to a limit, each with what was sent and read.',
       permission: 'user',
       route: 'GET /runs/:id',
       tool: true,
@@ -52,7 +62,11 @@ export class RunOperations implements Feature {
       output: runHeadSchema.extend({
         url: z.string(),
         current: z
-          .object({ step: z.number(), name: z.string(), prompt: z.object({ message: z.string(), judges: z.boolean() }).optional() })
+          .object({
+            step: z.number(),
+            name: z.string(),
+            prompt: z.object({ message: z.string(), judges: z.boolean() }).optional(),
+          })
           .optional()
           .describe('With a prompt, it waits for a person to answer at the url.'),
         matching_steps: z.number().optional(),
@@ -60,7 +74,11 @@ export class RunOperations implements Feature {
       }),
       run: async (caller, { id, steps: which, offset, limit, wait_seconds }) => {
         const row = await this.awaited(caller, id, wait_seconds * 1000);
-        const head = { ...headOf(row), url: `${this.addresses.url}/runs/${id}`, current: this.progressOf(row) };
+        const head = {
+          ...headOf(row),
+          url: `${this.addresses.url}/runs/${id}`,
+          current: this.progressOf(row),
+        };
         if (which === 'none') return head;
         const all = stepsIn(await this.runs.stepsOf(row));
         const steps = which === 'all' ? all : all.filter(isNotable);
@@ -85,12 +103,15 @@ export class RunOperations implements Feature {
       output: z.object({ runs: z.array(runHeadSchema) }),
       run: async (caller, { sequence, serial_number: serialNumber, limit, ...filter }) => {
         const sequenceId = sequence && (await this.sequences.find(sequence)).sequenceId;
-        return { runs: (await this.runs.list(caller, { ...filter, sequenceId, serialNumber }, limit)).map(headOf) };
+        return {
+          runs: (await this.runs.list(caller, { ...filter, sequenceId, serialNumber }, limit)).map(headOf),
+        };
       },
     }),
     operation({
       name: 'compare_runs',
-      description: "List a sequence's latest runs, and compare them across boards: the yield, and each step's values, trend and margin.",
+      description:
+        "List a sequence's latest runs, and compare them across boards: the yield, and each step's values, trend and margin.",
       permission: 'user',
       route: 'GET /sequences/:id/comparison',
       tool: true,
@@ -113,7 +134,10 @@ export class RunOperations implements Feature {
           comparer.add({ ...headOf(row), steps: stepsIn(await this.runs.stepsOf(row)) });
           await nextTurn();
         }
-        const note = rows.length < latest.length ? `Only the latest ${rows.length} fit within ${SEQUENCE_LIMITS.comparedSteps} steps.` : undefined;
+        const note =
+          rows.length < latest.length
+            ? `Only the latest ${rows.length} fit within ${SEQUENCE_LIMITS.comparedSteps} steps.`
+            : undefined;
         return { ...comparer.comparison, note };
       },
     }),
@@ -129,30 +153,47 @@ export class RunOperations implements Feature {
         const row = await this.awaited(caller, id, 0);
         const head = headOf(row);
         if (!row.settled && (head.verdict === 'pass' || head.verdict === 'fail'))
-          throw new BenchgateError('unavailable', "The run's steps are still on their way from its bench. Ask again.");
+          throw new BenchgateError(
+            'unavailable',
+            "The run's steps are still on their way from its bench. Ask again.",
+          );
         const report = await reports.run({ head, steps: await this.runs.stepsOf(row), format });
         const { contentType, extension } = REPORT_FILES[format];
         return new Streamed(contentType, ReadableStream.from([report]), {
-          'content-disposition': contentDisposition(`${fileNameOf(head)}.${extension.replace(/^\./, '')}`),
+          'content-disposition': contentDisposition(`${fileNameOf(head)}.${extension}`),
           'content-length': report.length,
         });
       },
     }),
     operation({
       name: 'answer_prompt',
-      description: "Answer the question that a run puts to its operator. A no fails a prompt that judges, and aborts at any other.",
+      description:
+        'Answer the question that a run puts to its operator. A no fails a prompt that judges, and aborts at any other.',
       permission: 'person',
       route: 'POST /runs/:id/answer',
-      input: z.strictObject({ id: idSchema, step: z.int(), ok: z.boolean(), text: textSchema(1000).default('') }),
+      input: z.strictObject({
+        id: idSchema,
+        step: z.int(),
+        ok: z.boolean(),
+        text: textSchema(1000).default(''),
+      }),
       output: z.object({ step: z.number() }),
       run: async (caller, { id, step, ok, text }) => {
         const row = await this.runs.find(caller, id);
         await this.assertMayAnswer(caller, headOf(row));
-        const isWaiting = (): boolean => this.progressOf(row)?.step === step && this.progressOf(row)?.prompt !== undefined;
+        const isWaiting = (): boolean =>
+          this.progressOf(row)?.step === step && this.progressOf(row)?.prompt !== undefined;
         if (!isWaiting()) throw new BenchgateError('conflict', `The run is not waiting at step ${step}.`);
-        this.links.linkTo(this.benches.named(row.bench)).nextFrame().answers.push({ jobId: id, step, ok, text, by: caller.user.name });
+        this.links
+          .linkTo(this.benches.named(row.bench))
+          .nextFrame()
+          .answers.push({ jobId: id, step, ok, text, by: caller.user.name });
         for (const giveUpAt = performance.now() + TAKEN_WITHIN_MS; isWaiting(); await sleep(POLL_MS))
-          if (performance.now() > giveUpAt) throw new BenchgateError('outcome_unknown', 'The bench has not taken the answer yet. Look at the run.');
+          if (performance.now() > giveUpAt)
+            throw new BenchgateError(
+              'outcome_unknown',
+              'The bench has not taken the answer yet. Look at the run.',
+            );
         return { step };
       },
     }),
@@ -175,7 +216,9 @@ export class RunOperations implements Feature {
     for (const until = performance.now() + waitMs; ; await sleep(POLL_MS)) {
       const row = await this.runs.find(this.credentials.current(caller), id);
       const { ended_at } = headOf(row);
-      const isWaiting = ended_at ? Date.now() < Date.parse(ended_at) + STEPS_WITHIN_MS : performance.now() < until && !this.progressOf(row)?.prompt;
+      const isWaiting = ended_at
+        ? Date.now() < Date.parse(ended_at) + STEPS_WITHIN_MS
+        : performance.now() < until && !this.progressOf(row)?.prompt;
       if (row.settled || !isWaiting) return row;
     }
   }
@@ -188,13 +231,17 @@ export class RunOperations implements Feature {
   /** A service account's run has no person of its own, so anyone who may use the bench stands in. */
   private async assertMayAnswer(caller: Caller, { operator, bench: name }: RunHead): Promise<void> {
     const bench = this.benches.named(name);
-    const isOwn = operator === caller.user.name || hasAdminScope(caller) || this.holds.isOpenTo(caller, bench);
-    const isAnyones = async (): Promise<boolean> => (await this.database.prisma.user.count({ where: { name: operator, service: true } })) > 0;
+    const isOwn =
+      operator === caller.user.name || hasAdminScope(caller) || this.holds.isOpenTo(caller, bench);
+    const isAnyones = async (): Promise<boolean> =>
+      (await this.database.prisma.user.count({ where: { name: operator, service: true } })) > 0;
     if (this.catalog.mayOperate(caller, bench) && (isOwn || (await isAnyones()))) return;
     throw new BenchgateError('forbidden', `The run asks ${operator}, or someone invited to ${name}.`);
   }
 }
 
 function fileNameOf({ sequence, serial_number, started_at }: RunHead): string {
-  return `${sequence.name}-${serial_number}-${started_at.slice(0, 19)}`.replace(/[^\p{L}\p{N}.]+/gu, '-').slice(-120);
+  return `${sequence.name}-${serial_number}-${started_at.slice(0, 19)}`
+    .replace(/[^\p{L}\p{N}.]+/gu, '-')
+    .slice(-120);
 }

@@ -23,7 +23,9 @@ const yamlSchema = z
 export const sequenceIdSchema = z.string().max(200).describe("The sequence's id or name.");
 export const versionSchema = z.coerce.number().int().min(1).max(1e9);
 const exactly = z.strictObject({ id: sequenceIdSchema, version: versionSchema });
-const benchSchema = nameSchema.optional().describe('Check it against this bench. Default: those that have its devices.');
+const benchSchema = nameSchema
+  .optional()
+  .describe('Check it against this bench. Default: those that have its devices.');
 
 const remarkSchema = z.object({ line: z.number(), step: z.string().optional(), text: z.string() });
 const reviewSchema = z.object({
@@ -32,7 +34,10 @@ const reviewSchema = z.object({
   notes: z.array(remarkSchema.extend({ kind: z.enum(NOTE_KINDS) })).describe('What a person should look at.'),
   devices: basisSchema,
   basis: z.string().describe('The hash of `devices`, which an approval names.'),
-  approval: z.enum(['holds', 'outdated']).optional().describe('It is outdated once a profile or an app has changed.'),
+  approval: z
+    .enum(['holds', 'outdated'])
+    .optional()
+    .describe('It is outdated once a profile or an app has changed.'),
 });
 const outlineSchema = z.object({
   id: z.string(),
@@ -44,7 +49,10 @@ const outlineSchema = z.object({
   createdAt: z.date(),
   approvals: z.array(z.object({ bench: z.string(), user: z.string(), createdAt: z.date() })),
 });
-const draftSchema = outlineSchema.extend({ url: z.string().describe('Where a person reviews it.'), reviews: z.array(reviewSchema) });
+const draftSchema = outlineSchema.extend({
+  url: z.string().describe('Where a person reviews it.'),
+  reviews: z.array(reviewSchema),
+});
 
 @Injectable()
 export class SequenceOperations implements Feature {
@@ -60,7 +68,11 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
       permission: 'writer',
       route: 'POST /sequences',
       tool: true,
-      input: z.strictObject({ yaml: yamlSchema, id: sequenceIdSchema.optional().describe('The sequence that this renames or edits.'), bench: benchSchema }),
+      input: z.strictObject({
+        yaml: yamlSchema,
+        id: sequenceIdSchema.optional().describe('The sequence that this renames or edits.'),
+        bench: benchSchema,
+      }),
       output: draftSchema,
       run: async (caller, { yaml, id, bench }) => {
         const reviews = this.reviewsOf(caller, this.sequences.read(yaml), bench);
@@ -80,7 +92,9 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
       output: z.object({ name: z.string(), steps: z.number(), reviews: z.array(reviewSchema) }),
       run: (caller, { yaml, bench }) => {
         const sequence = this.sequences.read(yaml);
-        const reviews = this.reviewsOf(caller, sequence, bench).map((review) => shownReview(sequence, review));
+        const reviews = this.reviewsOf(caller, sequence, bench).map((review) =>
+          shownReview(sequence, review),
+        );
         return { name: sequence.name, steps: sequence.steps.length, reviews };
       },
     }),
@@ -91,7 +105,10 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
       route: 'GET /sequences',
       tool: true,
       basic: true,
-      input: z.strictObject({ limit: z.coerce.number().int().min(1).max(1000).default(50), offset: z.coerce.number().int().min(0).max(1e9).default(0) }),
+      input: z.strictObject({
+        limit: z.coerce.number().int().min(1).max(1000).default(50),
+        offset: z.coerce.number().int().min(0).max(1e9).default(0),
+      }),
       output: z.object({ total: z.number(), sequences: z.array(outlineSchema) }),
       run: async (caller, { limit, offset }) => {
         const { total, latest } = await this.sequences.list(limit, offset);
@@ -100,38 +117,63 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
     }),
     operation({
       name: 'get_sequence',
-      description: 'Show a version of a test sequence: its YAML, its review notes and approvals, and its other versions.',
+      description:
+        'Show a version of a test sequence: its YAML, its review notes and approvals, and its other versions.',
       permission: 'user',
       route: 'GET /sequences/:id',
       tool: true,
       basic: true,
-      input: z.strictObject({ id: sequenceIdSchema, version: versionSchema.optional().describe('Default: the latest.'), bench: benchSchema }),
-      output: draftSchema.extend({ yaml: z.string(), sha256: z.string(), lockedBy: z.string().nullable(), versions: z.array(outlineSchema) }),
+      input: z.strictObject({
+        id: sequenceIdSchema,
+        version: versionSchema.optional().describe('Default: the latest.'),
+        bench: benchSchema,
+      }),
+      output: draftSchema.extend({
+        yaml: z.string(),
+        sha256: z.string(),
+        lockedBy: z.string().nullable(),
+        versions: z.array(outlineSchema),
+      }),
       run: async (caller, { id, version: number, bench }) => {
         const version = await this.sequences.find(id, number);
         const reviews = this.reviewsOf(caller, this.sequences.read(version.yaml), bench, version);
         const versions = await this.sequences.versionsOf(version.sequenceId, VERSIONS_SHOWN);
         const { yaml, sha256, sequence } = version;
-        return { ...this.show(caller, version, reviews), yaml, sha256, lockedBy: sequence.lockedBy, versions: versions.map((each) => this.outline(caller, each)) };
+        return {
+          ...this.show(caller, version, reviews),
+          yaml,
+          sha256,
+          lockedBy: sequence.lockedBy,
+          versions: versions.map((each) => this.outline(caller, each)),
+        };
       },
     }),
     operation({
       name: 'approve_sequence',
-      description: 'Let this version run on these benches, dangerous steps included, while their profiles and apps stay as you saw them.',
+      description:
+        'Let this version run on these benches, dangerous steps included, while their profiles and apps stay as you saw them.',
       permission: 'person',
       route: 'POST /sequences/:id/versions/:version/approvals',
-      input: exactly.extend({ benches: z.array(z.strictObject({ bench: nameSchema, basis: z.string() })).min(1).max(100) }),
+      input: exactly.extend({
+        benches: z
+          .array(z.strictObject({ bench: nameSchema, basis: z.string() }))
+          .min(1)
+          .max(100),
+      }),
       output: outlineSchema,
-      run: (caller, { benches, ...which }) => this.change(caller, which, (version) => this.approvals.approve(caller, version, benches)),
+      run: (caller, { benches, ...which }) =>
+        this.change(caller, which, (version) => this.approvals.approve(caller, version, benches)),
     }),
     operation({
       name: 'withdraw_approval',
-      description: "Take back a version's approval for one bench, or for all. Another person's needs an admin.",
+      description:
+        "Take back a version's approval for one bench, or for all. Another person's needs an admin.",
       permission: 'signed-in',
       route: 'DELETE /sequences/:id/versions/:version/approvals',
       input: exactly.extend({ bench: nameSchema.optional() }),
       output: outlineSchema,
-      run: (caller, { bench, ...which }) => this.change(caller, which, (version) => this.approvals.withdraw(caller, version, bench)),
+      run: (caller, { bench, ...which }) =>
+        this.change(caller, which, (version) => this.approvals.withdraw(caller, version, bench)),
     }),
     operation({
       name: 'lock_sequence',
@@ -149,7 +191,8 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
       route: 'DELETE /sequences/:id/versions/:version/lock',
       input: exactly,
       output: outlineSchema,
-      run: (caller, which) => this.change(caller, which, ({ sequenceId }) => this.sequences.unlock(sequenceId)),
+      run: (caller, which) =>
+        this.change(caller, which, ({ sequenceId }) => this.sequences.unlock(sequenceId)),
     }),
   ];
 
@@ -163,10 +206,18 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
 
   private reviewsOf(caller: Caller, sequence: Sequence, bench?: string, version?: Version): Review[] {
     if (bench !== undefined) return [this.reviews.on(caller, sequence, bench)];
-    return this.reviews.likely(caller, sequence, version?.approvals.map((approval) => approval.bench));
+    return this.reviews.likely(
+      caller,
+      sequence,
+      version?.approvals.map((approval) => approval.bench),
+    );
   }
 
-  private async change(caller: Caller, { id, version }: z.output<typeof exactly>, act: (version: Version) => Promise<void>): Promise<z.input<typeof outlineSchema>> {
+  private async change(
+    caller: Caller,
+    { id, version }: z.output<typeof exactly>,
+    act: (version: Version) => Promise<void>,
+  ): Promise<z.input<typeof outlineSchema>> {
     await act(await this.sequences.find(id, version));
     return this.outline(caller, await this.sequences.find(id, version));
   }
@@ -179,7 +230,11 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
   private show(caller: Caller, version: Version, reviews: Review[]): z.input<typeof draftSchema> {
     const sequence = this.sequences.read(version.yaml);
     const approvalOn = (review: Review) =>
-      approvalFor(version, review) ? 'holds' : version.approvals.some(({ benchId }) => benchId === review.bench.id) ? 'outdated' : undefined;
+      approvalFor(version, review)
+        ? 'holds'
+        : version.approvals.some(({ benchId }) => benchId === review.bench.id)
+          ? 'outdated'
+          : undefined;
     return {
       ...this.outline(caller, version),
       url: `${this.addresses.url}/sequences/${version.sequenceId}?version=${version.version}`,

@@ -101,11 +101,17 @@ export class Supervisor implements OnModuleDestroy {
         // A job runs on without its link, and its caller can follow it.
         const runsOn = !target.device && result.error && result.unanswered && canFollowJobs(caller);
         // Whoever has such a job's result asks about it next, so that is stored first.
-        if (idName && !runsOn) return answer(await within(STORED_WITHIN_MS, this.store.end(result), () => undefined).then(() => result));
+        if (idName && !runsOn)
+          return answer(
+            await within(STORED_WITHIN_MS, this.store.end(result), () => undefined).then(() => result),
+          );
         if (runsOn || inBackground) void this.makeJob(call).then(() => answer(result));
         else answer(result);
-        const wasQuick = !runsOn && !inBackground && call.waiting && Date.now() - call.startedAt < SLOW_CALL_MS;
-        void call.stored?.then(() => (wasQuick ? this.store.forget(id, target.bench.name) : this.store.end(result)));
+        const wasQuick =
+          !runsOn && !inBackground && call.waiting && Date.now() - call.startedAt < SLOW_CALL_MS;
+        void call.stored?.then(() =>
+          wasQuick ? this.store.forget(id, target.bench.name) : this.store.end(result),
+        );
       });
       if (inBackground) void this.makeJob(call);
     });

@@ -42,7 +42,11 @@ const PROMPTS: Entry[] = [
     description: 'Turn an objective into a test sequence for a person to approve.',
     text: DRAFT_SEQUENCE,
     arguments: [
-      { name: 'objective', description: 'What to set, what to check, and within which limits.', label: 'The objective' },
+      {
+        name: 'objective',
+        description: 'What to set, what to check, and within which limits.',
+        label: 'The objective',
+      },
       { name: 'bench', description: 'Where the board is.', label: 'The bench' },
     ],
   },

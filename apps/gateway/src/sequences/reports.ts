@@ -8,7 +8,10 @@ export interface ReportRequest {
   format: ReportFormat;
 }
 
-export const reports = new WorkerQueue<ReportRequest, Uint8Array>(new URL('report-worker.js', import.meta.url), {
-  tooMany: 'Too many reports are being made at once.',
-  failure: (cause) => `The report cannot be made: ${cause}.`,
-});
+export const reports = new WorkerQueue<ReportRequest, Uint8Array>(
+  new URL('report-worker.js', import.meta.url),
+  {
+    tooMany: 'Too many reports are being made at once.',
+    failure: (cause) => `The report cannot be made: ${cause}.`,
+  },
+);

@@ -36,7 +36,9 @@ export class Reviews {
     if (!this.catalog.showsBench(caller, bench)) throw noSuchBench(benchName);
     // A device that the caller may not see is one that the bench does not have.
     const all = this.catalog.devicesOn(bench);
-    const devices = all.filter((placed) => this.catalog.isVisible(caller, placed)).map(({ device }) => device);
+    const devices = all
+      .filter((placed) => this.catalog.isVisible(caller, placed))
+      .map(({ device }) => device);
     const binding = bind(sequence, { name: bench.name, devices });
     return { ...binding, bench, basis: JSON.stringify(basisOf(binding.devices)) };
   }
@@ -44,7 +46,8 @@ export class Reviews {
   /** The benches that have most of the devices that it names, those in `first` before others. */
   likely(caller: Caller, sequence: Sequence, first: string[] = []): Review[] {
     const named = new Set(sequence.steps.flatMap((step) => ('device' in step ? step.device : [])));
-    const count = ({ name, devices }: Bench): number => devices.filter((each) => named.has(each.name) || named.has(`${name}/${each.name}`)).length;
+    const count = ({ name, devices }: Bench): number =>
+      devices.filter((each) => named.has(each.name) || named.has(`${name}/${each.name}`)).length;
     const visible = this.benches.all().filter((bench) => this.catalog.showsBench(caller, bench));
     const most = visible.reduce((best, bench) => Math.max(best, count(bench)), 0);
     const room = Math.min(BENCHES_REVIEWED, Math.ceil(SEQUENCE_LIMITS.steps / sequence.steps.length));
@@ -57,10 +60,13 @@ export class Reviews {
 
   /** Each tool that it calls, at the risk at which it does. `ifAtTimes` says which that is where only the device can tell. */
   targetsOf({ bench, steps }: Review, ifAtTimes: (target: Target) => Target): Target[] {
-    const placed = new Map(this.catalog.devicesOn(bench).map(({ device, targets }) => [device.name, targets]));
+    const placed = new Map(
+      this.catalog.devicesOn(bench).map(({ device, targets }) => [device.name, targets]),
+    );
     const targets = new Set<Target>();
     for (const { call } of steps) {
-      const target = call && placed.get(call.device.name)?.get(publicToolName(call.device.kind, call.tool.name));
+      const target =
+        call && placed.get(call.device.name)?.get(publicToolName(call.device.kind, call.tool.name));
       if (!call || !target) continue;
       targets.add(target);
       if (riskOfCall(call.tool, call.args) === 'dangerous') targets.add(target.asDangerous ?? target);
@@ -72,5 +78,8 @@ export class Reviews {
 
 export function cannotRunOn({ bench, problems }: Review): BenchgateError {
   const lines = problems.map(({ line, step, text }) => `\n  line ${line}, ${String(step)}: ${text}`);
-  return new BenchgateError('invalid_arguments', `The sequence cannot run on ${bench.name}:${lines.join('')}`);
+  return new BenchgateError(
+    'invalid_arguments',
+    `The sequence cannot run on ${bench.name}:${lines.join('')}`,
+  );
 }

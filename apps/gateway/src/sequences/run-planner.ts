@@ -36,7 +36,8 @@ export class RunPlanner {
     description:
       'Run an approved test sequence on a board. The verdict is pass, fail (the board failed), error (the test broke) or aborted. A long run answers with a run_id for get_run; cancel_job aborts it.',
     input: inputSchema,
-    reach: (caller, device) => (mayWrite(caller) ? this.catalog.allowedTargets(caller, device).toArray() : []),
+    reach: (caller, device) =>
+      mayWrite(caller) ? this.catalog.allowedTargets(caller, device).toArray() : [],
     plan: (caller, input, isChosen) => this.plan(caller, input, isChosen),
   });
 
@@ -52,43 +53,75 @@ export class RunPlanner {
   private async plan(caller: Caller, input: z.output<typeof inputSchema>, isChosen: IsChosen): Promise<Plan> {
     const version = await this.sequences.find(input.id, input.version);
     const { lockedBy, latest } = version.sequence;
-    if (lockedBy !== null && version.version !== latest) throw this.notApproved(version, `is not version ${latest}, which is locked`);
+    if (lockedBy !== null && version.version !== latest)
+      throw this.notApproved(version, `is not version ${latest}, which is locked`);
     const sequence = this.sequences.read(version.yaml);
-    const review = this.reviews.on(caller, sequence, input.bench ?? this.onlyBench(caller, version, isChosen));
+    const review = this.reviews.on(
+      caller,
+      sequence,
+      input.bench ?? this.onlyBench(caller, version, isChosen),
+    );
     const { bench, basis } = review;
-    if (!this.catalog.mayOperate(caller, bench)) throw new BenchgateError('forbidden', `A run holds its bench, and you may not hold ${bench.name}.`);
+    if (!this.catalog.mayOperate(caller, bench))
+      throw new BenchgateError('forbidden', `A run holds its bench, and you may not hold ${bench.name}.`);
     const wasApproved = version.approvals.some(({ benchId }) => benchId === bench.id);
     if (wasApproved && review.problems.length > 0) throw cannotRunOn(review);
     const approval = approvalFor(version, review);
-    if (!approval) throw this.notApproved(version, wasApproved ? `was approved for other profiles or apps than ${bench.name} has now` : `is not approved for ${bench.name}`);
+    if (!approval)
+      throw this.notApproved(
+        version,
+        wasApproved
+          ? `was approved for other profiles or apps than ${bench.name} has now`
+          : `is not approved for ${bench.name}`,
+      );
     const steps = this.reviews.targetsOf(review, (target) => this.catalog.atItsRiskiest(caller, target));
-    const timeoutMs = input.timeout_ms ?? (sequence.timeoutMs || Math.min(longestRunMs(review.steps), LIMITS.maxJobMs));
-    const run: SequenceRun = { yaml: version.yaml, basis, timeoutMs, rate: caller.credential.rate ?? undefined };
+    const timeoutMs =
+      input.timeout_ms ?? (sequence.timeoutMs || Math.min(longestRunMs(review.steps), LIMITS.maxJobMs));
+    const run: SequenceRun = {
+      yaml: version.yaml,
+      basis,
+      timeoutMs,
+      rate: caller.credential.rate ?? undefined,
+    };
     const risk = highestRisk(steps) === 'dangerous' ? 'dangerous' : 'write';
     const asksOperator = sequence.steps.some(({ type }) => type === 'prompt');
     const { serial_number } = input;
     return {
       target: { name: RUN_SEQUENCE, bench, tool: jobTool(RUN_SEQUENCE, risk, timeoutMs), steps },
-      shown: { id: version.sequenceId, name: version.name, version: version.version, sha256: version.sha256, serial_number, timeout_ms: timeoutMs },
+      shown: {
+        id: version.sequenceId,
+        name: version.name,
+        version: version.version,
+        sha256: version.sha256,
+        serial_number,
+        timeout_ms: timeoutMs,
+      },
       approval: approval.id,
       job: {
         run,
         idName: 'run_id',
         answerAfterMs: input.background || asksOperator ? STARTED_AFTER_MS : undefined,
-        begin: (id) => this.runs.begin(id, caller, { version, review, approval, serialNumber: serial_number }),
+        begin: (id) =>
+          this.runs.begin(id, caller, { version, review, approval, serialNumber: serial_number }),
       },
     };
   }
 
   /** Offline ones count too: a run meant for one must not land on its twin (P8). */
   private onlyBench(caller: Caller, version: Version, isChosen: IsChosen): string {
-    const approved = this.benches.withIds(version.approvals.map(({ benchId }) => benchId)).filter((bench) => this.catalog.showsBench(caller, bench));
+    const approved = this.benches
+      .withIds(version.approvals.map(({ benchId }) => benchId))
+      .filter((bench) => this.catalog.showsBench(caller, bench));
     const chosen = this.benches.all().filter(isChosen);
     const fitting = chosen.length > 1 ? chosen.filter((bench) => approved.includes(bench)) : chosen;
     const names = (fitting.length > 0 ? fitting : approved).map(({ name }) => name);
     const [only, another] = names;
     if (approved.length === 0 || only === undefined) throw this.notApproved(version, 'is a draft');
-    if (another) throw new BenchgateError('ambiguous_target', `Set "bench" to one of: ${names.slice(0, 20).join(', ')}. Nothing was run.`);
+    if (another)
+      throw new BenchgateError(
+        'ambiguous_target',
+        `Set "bench" to one of: ${names.slice(0, 20).join(', ')}. Nothing was run.`,
+      );
     return only;
   }
 

@@ -52,8 +52,17 @@ export class Runs implements OnModuleDestroy {
     private readonly events: EventBus,
   ) {}
 
-  async begin(id: string, { user, client }: Caller, what: { version: Version; review: Review; approval: SequenceApproval; serialNumber: string }): Promise<void> {
-    const { version: { sequenceId, name, version, sha256 }, review: { bench, devices, steps }, approval, serialNumber } = what;
+  async begin(
+    id: string,
+    { user, client }: Caller,
+    what: { version: Version; review: Review; approval: SequenceApproval; serialNumber: string },
+  ): Promise<void> {
+    const {
+      version: { sequenceId, name, version, sha256 },
+      review: { bench, devices, steps },
+      approval,
+      serialNumber,
+    } = what;
     const head: RunHead = {
       id,
       sequence: { id: sequenceId, name, version, sha256 },
@@ -64,14 +73,27 @@ export class Runs implements OnModuleDestroy {
       edge_version: this.links.presence(bench)?.hello.version,
       approval: { by: approval.user, at: approval.createdAt.toISOString() },
       devices: devices.flatMap((device) =>
-        basisOf([device]).map((basis) => ({ ...basis, serial: device.serial, identity: device.instrument?.identity, simulated: device.simulated })),
+        basisOf([device]).map((basis) => ({
+          ...basis,
+          serial: device.serial,
+          identity: device.instrument?.identity,
+          simulated: device.simulated,
+        })),
       ),
       started_at: new Date().toISOString(),
       verdict: 'running',
       total_steps: steps.length,
       counts: countsOf([]),
     };
-    const data = { id, sequenceId, version, bench: bench.name, serialNumber, verdict: head.verdict, head: JSON.stringify(head) };
+    const data = {
+      id,
+      sequenceId,
+      version,
+      bench: bench.name,
+      serialNumber,
+      verdict: head.verdict,
+      head: JSON.stringify(head),
+    };
     await this.database.prisma.sequenceRun.create({ data, select: { id: true } });
     this.events.emit('listChanged', 'runs', bench.name);
   }
@@ -79,7 +101,9 @@ export class Runs implements OnModuleDestroy {
   /** A run is the team's record, so whoever sees its bench may read it. */
   mayRead(caller: Caller, benchName: string): boolean {
     const bench = this.benches.find(benchName);
-    return bench ? this.catalog.showsBench(caller, bench) : hasAdminScope(caller) && coversBench(caller.credential, benchName);
+    return bench
+      ? this.catalog.showsBench(caller, bench)
+      : hasAdminScope(caller) && coversBench(caller.credential, benchName);
   }
 
   async find(caller: Caller, id: string): Promise<RunRow> {
@@ -90,7 +114,12 @@ export class Runs implements OnModuleDestroy {
 
   /** Newest first. */
   async list(caller: Caller, { bench, before, ...filter }: RunFilter, limit: number): Promise<RunRow[]> {
-    const visible = hasAdminScope(caller) ? undefined : this.benches.all().map(({ name }) => name).filter((name) => this.mayRead(caller, name));
+    const visible = hasAdminScope(caller)
+      ? undefined
+      : this.benches
+          .all()
+          .map(({ name }) => name)
+          .filter((name) => this.mayRead(caller, name));
     const rows = await this.database.prisma.sequenceRun.findMany({
       where: { ...filter, bench: { equals: bench, in: visible }, id: { lt: before } },
       omit: { steps: true },
@@ -103,7 +132,11 @@ export class Runs implements OnModuleDestroy {
   /** As JSON lines: all of them, or those so far. */
   async stepsOf({ id, bench, settled }: RunRow): Promise<string> {
     const arrived = settled ? undefined : (await this.recordsOf(id, bench))?.read().catch(() => undefined);
-    return (await arrived) ?? (await this.database.prisma.sequenceRun.findUniqueOrThrow({ where: { id }, select: { steps: true } })).steps;
+    return (
+      (await arrived) ??
+      (await this.database.prisma.sequenceRun.findUniqueOrThrow({ where: { id }, select: { steps: true } }))
+        .steps
+    );
   }
 
   async onModuleDestroy(): Promise<void> {
@@ -132,11 +165,19 @@ export class Runs implements OnModuleDestroy {
     if (!job?.outcome && Date.now() < deadline) return row;
     const records = await this.recordsOf(id, bench);
     const steps = await records?.read().catch(() => undefined);
-    const isKnown = Boolean(job?.outcome) && job?.outcome !== 'outcome_unknown';
-    const isWhole = records ? records.isWhole && steps !== undefined : !job?.output?.includes('"records"') && job?.outcome !== 'ok';
+    // An edge that has crashed may tell so before it sends the records that it has found.
+    const mayHaveRecords =
+      job?.outcome === 'outcome_unknown'
+        ? Date.now() < Number(job.endedAt) + BEGUN_WITHIN_MS
+        : job?.outcome === 'ok';
+    const isWhole = records ? records.isWhole && steps !== undefined : !mayHaveRecords;
     // Jobs are kept for a week, and after that nothing more will come.
-    const settled = (isKnown && isWhole) || !job;
-    const head: RunHead = { ...before, ...endingOf(job, steps), ended_at: before.ended_at ?? (job?.endedAt ?? new Date()).toISOString() };
+    const settled = (Boolean(job?.outcome) && isWhole) || !job;
+    const head: RunHead = {
+      ...before,
+      ...endingOf(job, steps),
+      ended_at: before.ended_at ?? (job?.endedAt ?? new Date()).toISOString(),
+    };
     const next = { verdict: head.verdict, head: JSON.stringify(head), settled };
     if (next.head === row.head && !settled) return row;
     await sequenceRun.updateMany({ where: { id, settled: false }, data: { ...next, steps } });
@@ -145,7 +186,10 @@ export class Runs implements OnModuleDestroy {
   }
 
   /** A step's waveform is an artifact of the step's call, so the job's own call has just this one. */
-  private async recordsOf(callId: string, bench: string): Promise<{ isWhole: boolean; read: () => Promise<string> } | undefined> {
+  private async recordsOf(
+    callId: string,
+    bench: string,
+  ): Promise<{ isWhole: boolean; read: () => Promise<string> } | undefined> {
     const artifact = await this.database.prisma.artifact.findFirst({ where: { callId, bench } });
     if (!artifact) return undefined;
     const read = async (): Promise<string> => (await buffer(this.files.read(artifact))).toString();
@@ -153,11 +197,22 @@ export class Runs implements OnModuleDestroy {
   }
 }
 
-function endingOf(job: Job | null, steps = ''): Pick<RunHead, 'verdict' | 'reason' | 'safe_state' | 'counts'> {
+function endingOf(
+  job: Job | null,
+  steps = '',
+): Pick<RunHead, 'verdict' | 'reason' | 'safe_state' | 'counts'> {
   if (job?.outcome === 'ok') {
-    const { verdict, reason, counts, safe_state } = JSON.parse(job.text ?? '{}') as RunSummary & { safe_state?: string };
+    const { verdict, reason, counts, safe_state } = JSON.parse(job.text ?? '{}') as RunSummary & {
+      safe_state?: string;
+    };
     return { verdict, reason, counts, safe_state };
   }
-  const reason = job?.outcome ? `${job.outcome}: ${job.text ?? ''}` : 'The bench has not said how the run ended.';
-  return { verdict: job?.outcome === 'cancelled' ? 'aborted' : 'error', reason: recordedText(reason), counts: countsOf(stepsIn(steps)) };
+  const reason = job?.outcome
+    ? `${job.outcome}: ${job.text ?? ''}`
+    : 'The bench has not said how the run ended.';
+  return {
+    verdict: job?.outcome === 'cancelled' ? 'aborted' : 'error',
+    reason: recordedText(reason),
+    counts: countsOf(stepsIn(steps)),
+  };
 }

@@ -11,5 +11,9 @@ import { Sequences } from './sequences.js';
 
 const services = [Approvals, Reviews, RunPlanner, Runs, Sequences];
 
-@Module({ imports: [PolicyModule, LinksModule, CatalogModule, ArtifactsModule], providers: services, exports: services })
+@Module({
+  imports: [PolicyModule, LinksModule, CatalogModule, ArtifactsModule],
+  providers: services,
+  exports: services,
+})
 export class SequencesModule {}

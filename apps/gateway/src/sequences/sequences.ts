@@ -10,7 +10,12 @@ import type { Sequence } from '#sequences/sequence';
 import { EventBus } from '../events/event-bus.js';
 import { mayWrite, type Caller } from '../identity/caller.js';
 import { Database } from '../storage/database.js';
-import type { Prisma, Sequence as SequenceRow, SequenceApproval, SequenceVersion } from '../storage/generated/client.js';
+import type {
+  Prisma,
+  Sequence as SequenceRow,
+  SequenceApproval,
+  SequenceVersion,
+} from '../storage/generated/client.js';
 import { Mirror, type Transaction } from '../storage/mirror.js';
 
 const IN_FORCE = { where: { withdrawnBy: null }, orderBy: { id: 'asc' } } as const;
@@ -53,17 +58,40 @@ export class Sequences {
     const made = await this.change(async ({ sequence, sequenceVersion }) => {
       const namesake = await sequence.findUnique({ where: { key } });
       if (edited && namesake && namesake.id !== edited)
-        throw new BenchgateError('conflict', `Another sequence is called ${JSON.stringify(namesake.name)}. Choose another name.`);
+        throw new BenchgateError(
+          'conflict',
+          `Another sequence is called ${JSON.stringify(namesake.name)}. Choose another name.`,
+        );
       const known = edited ? await sequence.findUniqueOrThrow({ where: { id: edited } }) : namesake;
-      if (known && (await sequenceVersion.count({ where: { sequenceId: known.id, version: known.latest, sha256 } })) > 0) return known;
+      if (
+        known &&
+        (await sequenceVersion.count({ where: { sequenceId: known.id, version: known.latest, sha256 } })) > 0
+      )
+        return known;
       if (known?.lockedBy)
-        throw new BenchgateError('forbidden', `${known.lockedBy} has locked ${JSON.stringify(known.name)}. Draft it under another name, or ask an admin to unlock it.`);
+        throw new BenchgateError(
+          'forbidden',
+          `${known.lockedBy} has locked ${JSON.stringify(known.name)}. Draft it under another name, or ask an admin to unlock it.`,
+        );
       if ((await sequenceVersion.count()) >= SEQUENCE_LIMITS.versions)
-        throw new BenchgateError('limit_exceeded', `The gateway has ${SEQUENCE_LIMITS.versions} versions of sequences.`);
+        throw new BenchgateError(
+          'limit_exceeded',
+          `The gateway has ${SEQUENCE_LIMITS.versions} versions of sequences.`,
+        );
       const data = { name, key, latest: (known?.latest ?? 0) + 1 };
-      const row = await (known ? sequence.update({ where: { id: known.id }, data }) : sequence.create({ data }));
+      const row = await (known
+        ? sequence.update({ where: { id: known.id }, data })
+        : sequence.create({ data }));
       await sequenceVersion.create({
-        data: { sequenceId: row.id, version: row.latest, name, yaml, sha256, user: user.name, client: client && recordedText(client) },
+        data: {
+          sequenceId: row.id,
+          version: row.latest,
+          name,
+          yaml,
+          sha256,
+          user: user.name,
+          client: client && recordedText(client),
+        },
         select: { version: true },
       });
       return row;
@@ -81,7 +109,10 @@ export class Sequences {
     });
     if (found) return found;
     const which = version === undefined ? '' : ` with a version ${version}`;
-    throw new BenchgateError('not_found', `There is no sequence ${JSON.stringify(reference)}${which}. list_sequences shows them.`);
+    throw new BenchgateError(
+      'not_found',
+      `There is no sequence ${JSON.stringify(reference)}${which}. list_sequences shows them.`,
+    );
   }
 
   /** Newest first. */
@@ -93,8 +124,14 @@ export class Sequences {
   async list(limit: number, offset: number): Promise<{ total: number; latest: VersionOutline[] }> {
     const { sequence } = this.database.prisma;
     const rows = await sequence.findMany({ orderBy: { key: 'asc' }, take: limit, skip: offset });
-    const latest = await this.outlines({ OR: rows.map(({ id, latest }) => ({ sequenceId: id, version: latest })) }, limit);
-    return { total: await sequence.count(), latest: latest.sort((a, b) => (a.sequence.key < b.sequence.key ? -1 : 1)) };
+    const latest = await this.outlines(
+      { OR: rows.map(({ id, latest }) => ({ sequenceId: id, version: latest })) },
+      limit,
+    );
+    return {
+      total: await sequence.count(),
+      latest: latest.sort((a, b) => (a.sequence.key < b.sequence.key ? -1 : 1)),
+    };
   }
 
   /** Only its latest version, and only once that is approved. */
@@ -104,7 +141,10 @@ export class Sequences {
     return this.change(async ({ sequence, sequenceApproval }) => {
       if ((await sequenceApproval.count({ where: { sequenceId: id, version, withdrawnBy: null } })) === 0)
         throw new BenchgateError('not_approved', `Version ${version} is a draft. Approve it first.`);
-      const { count } = await sequence.updateMany({ where: { id, latest: version }, data: { lockedBy: user.name } });
+      const { count } = await sequence.updateMany({
+        where: { id, latest: version },
+        data: { lockedBy: user.name },
+      });
       if (count === 0) throw new BenchgateError('conflict', `Version ${version} is no longer the latest.`);
     });
   }

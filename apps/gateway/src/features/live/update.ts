@@ -15,7 +15,18 @@ export const updateSchema = z
     benches: z.array(benchSchema),
     removed: z.array(z.string()).describe('Benches that are gone, or that you may no longer see.'),
     changed: z
-      .array(z.enum(['access', 'confirmations', 'jobs', 'profiles', 'reservations', 'runs', 'scripts', 'sequences']))
+      .array(
+        z.enum([
+          'access',
+          'confirmations',
+          'jobs',
+          'profiles',
+          'reservations',
+          'runs',
+          'scripts',
+          'sequences',
+        ]),
+      )
       .describe('Lists to read again.'),
     calls: z.array(historyEntrySchema).describe('The newest that fit the filter. Long arguments are null.'),
     states: z.record(z.string(), z.unknown()).describe("The live state of the watched bench's devices."),
