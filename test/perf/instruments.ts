@@ -10,7 +10,7 @@ import { round } from './calls.ts';
 import { seededPicker } from './history-rows.ts';
 import { LoadClient, percentile } from './load.ts';
 
-const DMM = 'keysight_34461a';
+export const DMM = 'keysight_34461a';
 const SCOPE = 'keysight_dsos054a';
 const QUERIES = 3000;
 
@@ -48,18 +48,23 @@ export async function instruments(scratch: Scratch): Promise<void> {
   );
 }
 
-async function simulatorProcess(scratch: Scratch, key: string): Promise<string> {
+export async function simulatorProcess(scratch: Scratch, key: string): Promise<string> {
   const child = spawn(process.execPath, [`${ROOT}dist/apps/cli/src/main.js`, 'simulate', key, '--json']);
   scratch.defer(() => child.kill());
   return /TCPIP[^"]+/.exec(String((await once(child.stdout, 'data'))[0]))[0];
 }
 
-async function queries(lab: Lab, address: string): Promise<void> {
+export function bareQuery(scratch: Scratch, address: string): () => Promise<unknown> {
   const socket = connect({ port: Number(address.split('::')[2]), host: '127.0.0.1', noDelay: true });
+  scratch.defer(() => socket.destroy());
+  return () => (socket.write(':MEAS:VOLT:DC?\n'), once(socket, 'data'));
+}
+
+async function queries(lab: Lab, address: string): Promise<void> {
   const client = new LoadClient({ url: lab.url, token: lab.tokens.admin }, '2025-11-25');
   await client.open({ tool: '', args: {} });
   const ways = {
-    'bare socket': () => (socket.write(':MEAS:VOLT:DC?\n'), once(socket, 'data')),
+    'bare socket': bareQuery(lab.scratch, address),
     'MCP, typed tool': () => client.call({ tool: `${DMM}__measure_voltage_dc`, args: {} }),
     'MCP, execute_command': () =>
       client.call({
@@ -74,7 +79,6 @@ async function queries(lab: Lab, address: string): Promise<void> {
       await query();
       if (turn >= 0) times[index].push(performance.now() - start);
     }
-  socket.destroy();
   await client.close();
   const bare = percentile(times[0], 50);
   console.table(

@@ -10,6 +10,7 @@ import { policies } from './policies.ts';
 import { profiles } from './profiles.ts';
 import { reservations } from './reservations.ts';
 import { scripts } from './scripts.ts';
+import { sequences } from './sequences.ts';
 
 const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   calls,
@@ -22,6 +23,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   scripts,
   instruments,
   profiles,
+  sequences,
   dashboard,
 };
 

@@ -106,7 +106,7 @@ export async function assertCreatable(path: string): Promise<void> {
   await rm(path);
 }
 
-export function createFile(path: string): Promise<FileHandle> {
+function createFile(path: string): Promise<FileHandle> {
   return open(path, 'wx').catch((error: unknown) => {
     throw new BenchgateError('invalid_arguments', `Cannot make ${path}: ${messageOf(error)}.`);
   });
