@@ -6,7 +6,8 @@ export default defineConfig({
     include: ['{apps,libs,examples,test}/**/*.test.ts'],
     testTimeout: 60_000,
     hookTimeout: 90_000,
-    maxWorkers: 2,
+    // The tests mostly wait.
+    maxWorkers: 3,
     reporters: [['default', { summary: false }]],
     slowTestThreshold: 10_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },

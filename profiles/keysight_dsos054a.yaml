@@ -39,6 +39,7 @@ commands:
     returns: { type: int, unit: points }
   timebase_scale:
     type: property
+    listed: false
     description: Time per division. The screen is ten divisions wide.
     getter: ':TIM:SCAL?'
     setter: ':TIM:SCAL {value}'
@@ -47,6 +48,7 @@ commands:
     returns: { type: float, unit: s }
   channel_scale:
     type: property
+    listed: false
     description: A channel's volts per division. The screen is eight divisions high.
     getter: ':CHAN{channel}:SCAL?'
     setter: ':CHAN{channel}:SCAL {value}'

@@ -137,3 +137,10 @@ describe('the command line', () => {
     expect((await lab.call('counters__counter2_read', { bench: 'fpga-2' })).result).toBe(0);
   });
 });
+
+it("lists every kind within a token's usual budget", async () => {
+  const { tools } = await lab.rest('GET /tools', undefined, lab.tokens.engineer1);
+  const { benches } = await lab.rest('GET /benches');
+  const kinds = new Set(benches.flatMap(({ devices }) => devices.map(({ kind }) => kind)));
+  expect(new Set(tools.flatMap(({ name }) => /^(\w+?)__/.exec(name)?.[1] ?? []))).toEqual(kinds);
+});

@@ -31,6 +31,7 @@ export async function sequences(scratch: Scratch): Promise<void> {
     const yaml = stringify({ name: `${count} readings`, steps }, { collectionStyle: 'flow' });
     let drafted: any;
     const draftMs = await timed(async () => (drafted = await lab.rest('POST /sequences', { yaml })));
+    if (drafted.error) throw new Error(drafted.error.message);
     const benches = drafted.reviews.map(({ bench, basis }) => ({ bench, basis }));
     await lab.rest(
       `POST /sequences/${drafted.id}/versions/1/approvals`,

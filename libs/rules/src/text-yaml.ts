@@ -38,6 +38,7 @@ export function parseTextYaml(
 ): TextYaml {
   const text = written.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   try {
+    if (text.startsWith('```')) throw new Error('remove the Markdown fence around the YAML');
     const events = parseEvents(text, { maxDepth: LIMITS.nestingDepth });
     const [content, ...others] = constructFromEvents(events, {
       source: text,
