@@ -1,4 +1,3 @@
-import { stringify } from 'yaml';
 import { headersFor, Lab } from '../support/lab.ts';
 import type { Scratch } from '../support/scratch.ts';
 import { round } from './calls.ts';
@@ -28,7 +27,7 @@ export async function sequences(scratch: Scratch): Promise<void> {
         config: { values, steps: [{ name: 'Reading {value}', type: 'numeric_limit', config }] },
       },
     ];
-    const yaml = stringify({ name: `${count} readings`, steps }, { collectionStyle: 'flow' });
+    const yaml = JSON.stringify({ name: `${count} readings`, steps });
     let drafted: any;
     const draftMs = await timed(async () => (drafted = await lab.rest('POST /sequences', { yaml })));
     if (drafted.error) throw new Error(drafted.error.message);
