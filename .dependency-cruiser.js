@@ -1,6 +1,7 @@
 /** A gateway module imports only those before it. */
 const GATEWAY_ORDER = [
   'storage|events',
+  'replicas',
   'audit',
   'identity',
   'policy|oauth|sso',

@@ -1,6 +1,10 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { readFileSync } from 'node:fs';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
+import {
+  ReplicaServiceClient,
+  ReplicaServiceService,
+} from '#contracts/generated/benchgate/replica/v1/replica';
 import { decodeJoinToken } from '#contracts/join-token';
 import {
   AnnounceRequest,
@@ -12,7 +16,7 @@ import {
   TransferServiceClient,
   TransferServiceService,
 } from '#contracts/link';
-import { dial } from '../../apps/edge/src/link/dial.ts';
+import { dial } from '../../libs/contracts/src/dial.ts';
 import { ROOT } from '../support/command.ts';
 import { fileScratch } from '../support/file-scratch.ts';
 import { headersFor } from '../support/lab.ts';
@@ -134,13 +138,17 @@ it('every built-in tool is an operation with a declared permission', async () =>
 });
 
 it('every RPC says what it needs, and refuses a stranger', async () => {
-  const proto = readFileSync(`${ROOT}proto/benchgate/edge/v1/edge.proto`, 'utf8');
+  const proto = ['edge/v1/edge', 'replica/v1/replica']
+    .map((name) => readFileSync(`${ROOT}proto/benchgate/${name}.proto`, 'utf8'))
+    .join('');
   const { joinToken } = await (
     await request('POST', '/api/v1/benches', credentials.admin, { bench: 'any' })
   ).json();
   const client = dial(decodeJoinToken(joinToken), EdgeServiceClient);
   const transfers = dial(decodeJoinToken(joinToken), TransferServiceClient);
+  const replica = dial(decodeJoinToken(joinToken), ReplicaServiceClient);
   const asStranger = {
+    meet: (done) => replica.meet().on('error', done).resume(),
     enrol: (done) => client.enrol(EnrolRequest.create({ benchName: 'any' }), done),
     announce: (done) => transfers.announce(AnnounceRequest.create(), done),
     append: (done) => transfers.append(AppendRequest.create(), done),
@@ -153,12 +161,15 @@ it('every RPC says what it needs, and refuses a stranger', async () => {
         .resume()
         .write(LinkRequest.create({ hello: { maxProtocol: 1 } })),
   };
-  const rpcs = Object.entries({ ...EdgeServiceService, ...TransferServiceService });
+  const rpcs = Object.entries({ ...EdgeServiceService, ...TransferServiceService, ...ReplicaServiceService });
   expect(rpcs).toHaveLength(proto.match(/^ +rpc /gm).length);
   for (const [name, { path }] of rpcs) {
     expect(proto).toMatch(new RegExp(`// Needs: .+\\n +rpc ${path.split('/').at(-1)}\\(`));
-    expect((await new Promise<any>(asStranger[name])).details).toMatch(/unknown here|does not know this key/);
+    expect((await new Promise<any>(asStranger[name])).details).toMatch(
+      /unknown here|does not know this key|no replica of this/,
+    );
   }
   client.close();
   transfers.close();
+  replica.close();
 });

@@ -8,6 +8,8 @@ const EVERY_INTERFACE = ['0.0.0.0', '::'];
 export class Addresses {
   httpPort = 0;
   linkPort = 0;
+  /** It is about to stop, so a load balancer should send it nothing new. */
+  isWithdrawn = false;
   /** As in a URL: an IPv6 address is in brackets. The first is the one to hand out. */
   readonly hostnames: string[];
 
@@ -47,6 +49,13 @@ export class Addresses {
   /** Where edges dial. */
   get link(): string {
     return this.config.settings.grpcAddress ?? `${this.hostnames[0] ?? ''}:${this.linkPort}`;
+  }
+
+  /** Where other replicas dial. */
+  get replica(): string {
+    const { host, BENCHGATE_REPLICA_HOST: own = EVERY_INTERFACE.includes(host) ? hostname() : host } =
+      this.config.settings;
+    return `${bracketed(own)}:${this.linkPort}`;
   }
 
   /** Where an edge on this same machine dials. */

@@ -54,6 +54,19 @@ const settingsSchema = z
     BENCHGATE_ARTIFACT_DIR: z.string().optional(),
     BENCHGATE_ARTIFACT_DAYS: z.coerce.number().positive().max(36_500).default(30),
     BENCHGATE_ARTIFACT_GB: z.coerce.number().positive().default(20),
+    BENCHGATE_REPLICA_HOST: z
+      .string()
+      .optional()
+      .describe(
+        "The name or address at which other replicas reach this one's gRPC port. Default: --host, or the machine's name.",
+      ),
+    BENCHGATE_DRAIN_DELAY_MS: z.coerce
+      .number()
+      .int()
+      .min(0)
+      .max(60_000)
+      .default(0)
+      .describe('How long a stopping gateway goes on serving after /readyz starts to fail.'),
     BENCHGATE_LINK_SILENCE_MS: z.coerce.number().int().min(200).default(10_000),
   })
   .refine(({ tlsCert, tlsKey }) => !tlsCert === !tlsKey, {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import 'reflect-metadata';
 import { mkdir, writeFile } from 'node:fs/promises';
 import type { AddressInfo } from 'node:net';
@@ -15,8 +16,11 @@ import { OAuthRoutes } from './http/oauth-routes.js';
 import { serveDashboard } from './http/serve-dashboard.js';
 import { CertificateAuthority } from './identity/certificate-authority.js';
 import { LinkServer } from './links/link-server.js';
+import { Links } from './links/links.js';
+import { ReplicaDuties } from './links/replica-duties.js';
 import { LocalAccess } from './local-access.js';
 
+import { Roster } from './replicas/roster.js';
 import { RestRoutes } from './rest/rest-routes.js';
 import { Database } from './storage/database.js';
 import { Vault } from './storage/vault.js';
@@ -66,10 +70,21 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
   });
   addresses.httpPort = (app.getHttpServer().address() as AddressInfo).port;
 
-  opened.defer(() => drainHttpServer(http, () => app.get(LinkServer).close()));
+  opened.defer(async () => {
+    await app.get(Roster).leave();
+    app.get(LinkServer).close();
+  });
+  opened.defer(() => drainHttpServer(http, () => app.get(Links).closeAll('the gateway is stopping')));
   await app.get(LinkServer).listen();
 
-  opened.defer(() => void app.get(EventBus).emit('stopping'));
+  if (config.settings.DATABASE_URL) await app.get(ReplicaDuties).join();
+
+  opened.defer(async () => {
+    addresses.isWithdrawn = true;
+    await sleep(config.settings.BENCHGATE_DRAIN_DELAY_MS);
+    app.get(EventBus).emit('stopping');
+    await app.get(ReplicaDuties).handOver();
+  });
 
   const caFile = config.servesOwnCa ? resolve(dataDir, 'ca.pem') : undefined;
   if (caFile) await writeFile(caFile, authority.certificate);

@@ -278,6 +278,14 @@ END $$;
 CREATE TRIGGER slotted AFTER INSERT OR UPDATE OF holds, starts_at, ends_at ON reservations
   FOR EACH ROW EXECUTE FUNCTION copy_slots();
 
+CREATE TABLE replicas (
+  id uuid PRIMARY KEY,
+  address text NOT NULL,
+  version text NOT NULL,
+  bench_ids uuid[] NOT NULL,
+  seen_at timestamptz(3) NOT NULL DEFAULT now()
+);
+
 CREATE TABLE webhooks (
   id uuid PRIMARY KEY,
   origin text NOT NULL,

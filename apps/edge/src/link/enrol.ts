@@ -1,10 +1,10 @@
 import { createPublicKey, generateKeyPairSync, hash } from 'node:crypto';
 import { Metadata } from '@grpc/grpc-js';
+import { dial } from '#contracts/dial';
 import { BenchgateError } from '#contracts/errors';
 import { decodeJoinToken } from '#contracts/join-token';
 import { EdgeServiceClient, type EnrolResponse } from '#contracts/link';
 import type { EdgeState, Identity } from '../state/edge-state.js';
-import { dial } from './dial.js';
 
 const DEADLINE_MS = 10_000;
 

@@ -1,6 +1,7 @@
 import { sign } from 'node:crypto';
 import type { ClientDuplexStream, ServiceError } from '@grpc/grpc-js';
 import { deploymentsSchema, overridesSchema } from '#contracts/catalog';
+import { dial } from '#contracts/dial';
 import { messageOf } from '#contracts/errors';
 import { FrameWriter } from '#contracts/frame-writer';
 import {
@@ -26,7 +27,6 @@ import type { HoldKeeper } from '../hold/hold-keeper.js';
 import type { Jobs } from '../jobs/jobs.js';
 import type { Identity } from '../state/edge-state.js';
 import { charactersIn, type Journal } from '../state/journal.js';
-import { dial } from './dial.js';
 import type { GatewayClock } from './gateway-clock.js';
 
 const HANDSHAKE_MS = 10_000;

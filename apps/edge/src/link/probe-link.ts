@@ -1,6 +1,6 @@
 import type { Metadata, ServiceError } from '@grpc/grpc-js';
+import { dial } from '#contracts/dial';
 import { EdgeServiceClient, type LinkResponse } from '#contracts/link';
-import { dial } from './dial.js';
 
 const DEADLINE_MS = 10_000;
 

@@ -3,6 +3,7 @@ import { addAbortListener } from 'node:events';
 import { open, rm } from 'node:fs/promises';
 import { WireType } from '@bufbuild/protobuf/wire';
 import { Metadata, status, type ServiceError } from '@grpc/grpc-js';
+import { dial } from '#contracts/dial';
 import { BenchgateError, messageOf } from '#contracts/errors';
 import { writeHashed } from '#contracts/hashed-file';
 import {
@@ -18,7 +19,6 @@ import {
 } from '#contracts/link';
 import { noteSpent } from '#contracts/spent-buffers';
 import type { Identity } from '../state/edge-state.js';
-import { dial } from './dial.js';
 import type { GatewayClock } from './gateway-clock.js';
 
 const STALLED_AFTER_MS = 30_000;

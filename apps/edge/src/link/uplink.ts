@@ -4,7 +4,7 @@ import { LinkSession, type EdgeParts } from './link-session.js';
 
 const FIRST_RETRY_MS = 200;
 const LONGEST_RETRY_MS = 3000;
-const HEALTHY_AFTER_MS = 5000;
+const HEALTHY_AFTER_MS = 1000;
 
 /** Keeps a link to the gateway, redialling for as long as the edge runs. */
 export class Uplink {

@@ -27,7 +27,7 @@ import {
 } from '#contracts/link';
 import { Benches, type Bench } from '../links/benches.js';
 import { LinkServer } from '../links/link-server.js';
-import { Links } from '../links/links.js';
+import { Errands } from '../links/errands.js';
 import { log } from '../log.js';
 import { Database } from '../storage/database.js';
 import { ArtifactFiles } from './artifact-files.js';
@@ -54,7 +54,7 @@ export class TransferService {
   constructor(
     server: LinkServer,
     private readonly benches: Benches,
-    private readonly links: Links,
+    private readonly errands: Errands,
     private readonly store: ArtifactStore,
     private readonly files: ArtifactFiles,
     private readonly database: Database,
@@ -114,7 +114,7 @@ export class TransferService {
     const { sha256 } = call.request;
     const bench = this.benchOf(call.metadata);
     const isDeployed = bench.wantedApps.values().some((deployment) => deployment.sha256 === sha256);
-    if (!isDeployed && !this.links.anyPresence(bench.id)?.link.offers(sha256))
+    if (!isDeployed && !(await this.errands.offersArtifact(bench.id, sha256)))
       throw new BenchgateError('not_found', 'No open call or deployment on this bench names that artifact.');
     const artifact = await this.database.prisma.artifact.findFirst({ where: { sha256, stored: true } });
     if (!artifact || !(await this.files.has(sha256)))

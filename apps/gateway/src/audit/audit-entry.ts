@@ -42,9 +42,10 @@ export class AuditEntry {
     actor: Actor,
     tool: string,
     args: unknown,
+    id?: string,
   ) {
     const { at } = this;
-    this.id = nextEntryId(at);
+    this.id = id ?? nextEntryId(at);
     this.intent = {
       id: this.id,
       at,

@@ -44,8 +44,10 @@ export class AuditHistory {
     const last = rows.at(-1);
     const next = rows.length === limit || Number(last?.page_bytes) >= BYTES_PER_PAGE ? last?.id : undefined;
     for (const row of rows) delete row.page_bytes;
+    // A replica that was frozen may store a bench's report after another has.
+    const distinct = rows.filter(({ id }, index) => id !== rows[index - 1]?.id);
     return {
-      entries: rows.map((row) => ({ ...row, arguments: JSON.parse(row.arguments) as unknown })),
+      entries: distinct.map((row) => ({ ...row, arguments: JSON.parse(row.arguments) as unknown })),
       next,
     };
   }

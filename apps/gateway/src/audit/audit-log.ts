@@ -19,8 +19,8 @@ export class AuditLog {
     private readonly owners: JobOwners,
   ) {}
 
-  begin(actor: Actor, tool: string, args: unknown): AuditEntry {
-    return new AuditEntry(this.writer, this.omissions, actor, tool, args);
+  begin(actor: Actor, tool: string, args: unknown, id?: string): AuditEntry {
+    return new AuditEntry(this.writer, this.omissions, actor, tool, args, id);
   }
 
   /** Records something that has already happened. */

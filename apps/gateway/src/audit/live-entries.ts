@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { log } from '../log.js';
+import { Peers, type Topic } from '../replicas/peers.js';
 import { AuditHistory } from './audit-history.js';
 import type { AuditRow } from './audit-row.js';
 import { AuditWriter } from './audit-writer.js';
@@ -10,32 +11,57 @@ const ARGUMENT_CHARACTERS = 2000;
 const LOOK_UP_AFTER_MS = 50;
 const LOOKED_UP_AT_ONCE = 500;
 
-/** Entries as this gateway writes them: at the intent, and again at each outcome. It costs nothing while nobody listens. */
+/** Entries as any replica writes them: at the intent, and again at each outcome. It costs nothing while nobody listens. */
 @Injectable()
 export class LiveEntries {
   private readonly listeners = new Set<(entry: HistoryEntry) => void>();
   private readonly pending = new LRUCache<string, HistoryEntry>({ max: 20_000 });
   private readonly unknown = new Set<string>();
+  /** The other replicas that have listeners. */
+  private readonly watchers = new Set<string>();
+  private readonly watching: Topic<boolean, void>;
+  private readonly rows: Topic<AuditRow, void>;
 
   constructor(
     private readonly writer: AuditWriter,
     private readonly history: AuditHistory,
-  ) {}
+    peers: Peers,
+  ) {
+    const noteWatcher = (isWatching: boolean, replica: string): void => {
+      this.watchers[isWatching ? 'add' : 'delete'](replica);
+      this.tap();
+    };
+    this.watching = peers.topic('watching', noteWatcher);
+    this.rows = peers.topic('row', (row) => this.take(row));
+    peers.on('met', (to) => this.watching.tell(this.listeners.size > 0, { to }));
+    peers.on('left', (replica) => noteWatcher(false, replica));
+  }
 
   listen(listener: (entry: HistoryEntry) => void): Disposable {
     this.listeners.add(listener);
-    this.writer.onAppend = (row) => this.take(row);
+    this.watching.tell(true);
+    this.tap();
     return {
       [Symbol.dispose]: () => {
         this.listeners.delete(listener);
         if (this.listeners.size > 0) return;
-        this.writer.onAppend = undefined;
+        this.watching.tell(false);
+        this.tap();
         this.pending.clear();
       },
     };
   }
 
+  private tap(): void {
+    const pass = (row: AuditRow): void => {
+      this.take(row);
+      for (const to of this.watchers) this.rows.tell(row, { to, lossy: true });
+    };
+    this.writer.onAppend = this.listeners.size + this.watchers.size > 0 ? pass : undefined;
+  }
+
   private take(row: AuditRow): void {
+    if (this.listeners.size === 0) return;
     const { id, tool, outcome = 'pending', duration_ms: durationMs = null, detail = null, wire = null } = row;
     const intent = tool === undefined ? this.pending.get(id) : intentOf(row, tool);
     if (intent?.bench !== (row.bench ?? null)) return this.lookUpSoon(id);

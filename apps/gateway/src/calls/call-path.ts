@@ -18,7 +18,8 @@ import { Supervisor } from '../jobs/supervisor.js';
 import type { Bench } from '../links/benches.js';
 import { Grants } from '../links/grants.js';
 import type { Link } from '../links/link.js';
-import { Links } from '../links/links.js';
+import { assertInService, Links, type Presence } from '../links/links.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Holds } from '../reservations/holds.js';
 import { Confirmations } from './confirmations.js';
@@ -31,11 +32,22 @@ export interface ToolCall extends CallControl {
   patienceMs?: number;
 }
 
-/** A write that its device refused as dangerous in its present state. */
-interface FoundDangerous {
-  plan: Plan;
-  madeAt: number;
+/** What has become of a call before it takes the path. */
+interface Attempt {
+  id?: string;
+  madeAt?: number;
+  /** Against the rate limit. */
+  isCounted?: boolean;
+  /** No replica could take it. */
+  isOffline?: true;
+  /** For a write that its device refused as dangerous in its present state. */
+  plan?: Plan;
   notice?: string;
+}
+
+/** The bench's link is not here. Nothing was run or recorded. */
+export interface Elsewhere {
+  elsewhere: CallTarget;
 }
 
 /** The gateway's call path: the only code that sends a call to a bench. */
@@ -50,29 +62,51 @@ export class CallPath {
     private readonly artifacts: ArtifactAccess,
     private readonly holds: Holds,
     private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly confirmations: Confirmations,
     private readonly grants: Grants,
     private readonly supervisor: Supervisor,
   ) {}
 
-  async call(claimed: Caller, call: ToolCall, found?: FoundDangerous): Promise<CallResult> {
-    const entry = this.audit.begin(claimed, call.tool, call.args);
-    const madeAt = found?.madeAt ?? entry.at;
+  call(claimed: Caller, call: ToolCall, attempt: Attempt = {}): Promise<CallResult> {
+    return this.take(claimed, call, attempt, false) as Promise<CallResult>;
+  }
+
+  callIfHere(claimed: Caller, call: ToolCall, attempt: Attempt): Promise<CallResult | Elsewhere> {
+    return this.take(claimed, call, attempt, true);
+  }
+
+  private async take(
+    claimed: Caller,
+    call: ToolCall,
+    attempt: Attempt,
+    mayLeave: boolean,
+  ): Promise<CallResult | Elsewhere> {
+    const entry = this.audit.begin(claimed, call.tool, call.args, attempt.id);
+    const madeAt = attempt.madeAt ?? entry.at;
     let target: CallTarget | undefined;
-    let notice = found?.notice;
+    let presence: Presence | undefined;
+    let { notice } = attempt;
     try {
-      const caller = await this.credentials.admit(claimed);
+      const caller = await (attempt.isCounted
+        ? this.credentials.recheck(claimed)
+        : this.credentials.admit(claimed));
       const isChosen = (bench: Bench): boolean => this.holds.isChosen(caller, bench);
-      const plan = found?.plan ?? (await this.planners.plan(caller, call.tool, call.args, isChosen));
+      const plan = attempt.plan ?? (await this.planners.plan(caller, call.tool, call.args, isChosen));
       const { shown, job } = plan;
       const { bench, device, tool } = (target = plan.target);
       entry.about({ bench: bench.name, device: device?.name, serial: device?.serial, risk: tool.risk });
       if (job || target.name !== call.tool) entry.standsFor(target.name, shown);
       this.policy.assertAllowed(caller, target);
+      if (mayLeave && this.whereabouts.placeOf(bench.id) !== 'here') return { elsewhere: target };
+      presence = this.links.presence(bench);
+      if (presence) presence.callers++;
       const artifacts = job ? (job.artifacts ?? []) : await this.validate(caller, tool, shown);
+      if (attempt.isOffline) assertInService(bench, undefined);
       const held = await this.holds.hold(caller, target, madeAt);
       notice = held.notice ?? notice;
       const link = this.links.linkTo(bench);
+      if (mayLeave && !link.takes(entry.id)) return { elsewhere: target };
       if (plan.approval) entry.confirmedBy(plan.approval);
       else if (tool.risk === 'dangerous' && caller.credential.danger !== 'allow')
         entry.confirmedBy(await this.confirmations.redeem(caller, target, shown, String(held.holdId)));
@@ -99,10 +133,13 @@ export class CallPath {
           plan: { shown, target: target.asDangerous },
           madeAt,
           notice,
+          isCounted: true,
         });
       return notice ? { ...result, notice } : result;
     } catch (thrown) {
       return { callId: entry.id, target, notice, error: await entry.fail(thrown) };
+    } finally {
+      if (presence) presence.callers--;
     }
   }
 

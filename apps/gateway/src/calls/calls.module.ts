@@ -11,6 +11,7 @@ import { ReservationsModule } from '../reservations/reservations.module.js';
 import { ScriptsModule } from '../scripts/scripts.module.js';
 import { SequencesModule } from '../sequences/sequences.module.js';
 import { CallPath } from './call-path.js';
+import { CallRouter } from './call-router.js';
 import { Confirmations } from './confirmations.js';
 import { Planners } from './planners.js';
 
@@ -28,7 +29,7 @@ import { Planners } from './planners.js';
     SequencesModule,
     InstrumentsModule,
   ],
-  providers: [CallPath, Confirmations, Planners],
-  exports: [CallPath, Confirmations, Planners],
+  providers: [CallPath, CallRouter, Confirmations, Planners],
+  exports: [CallRouter, Confirmations, Planners],
 })
 export class CallsModule {}

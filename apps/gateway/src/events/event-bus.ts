@@ -16,7 +16,7 @@ export interface News {
   text: string;
 }
 
-interface Events {
+export interface Events {
   /** Users, tokens or rules changed. Without `userIds`, anyone's access may differ. */
   accessChanged: [userIds?: ReadonlySet<string>];
   /** A bench was added, removed, quarantined or published other devices. */

@@ -8,7 +8,7 @@ import { ArtifactAccess } from '../artifacts/artifact-access.js';
 import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
 import { Benches, isDeploying, type Bench } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { EdgeHolds } from '../reservations/edge-holds.js';
 import { operation, type Feature } from './operation.js';
 import { waitSchema } from './reservation-inputs.js';
@@ -91,7 +91,7 @@ export class AppDeployment implements Feature {
   constructor(
     private readonly benches: Benches,
     private readonly artifacts: ArtifactAccess,
-    private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly edges: EdgeHolds,
     private readonly events: EventBus,
   ) {}
@@ -118,7 +118,7 @@ export class AppDeployment implements Feature {
 
   private obstacle(bench: Bench, deviceName: string): string | undefined {
     const status = this.edges.lastStatus(bench.id);
-    if (!this.links.presence(bench)) return `${bench.name} is offline.`;
+    if (!this.whereabouts.online(bench)) return `${bench.name} is offline.`;
     if (status?.hold) return `${status.hold.user} holds ${bench.name}.`;
     if (status?.stopped) return `${bench.name} is stopped until a person resumes it.`;
     const isUnplugged = bench.devices.some(({ name, state }) => name === deviceName && state === 'unplugged');

@@ -6,11 +6,10 @@ import { BenchgateError } from '#contracts/errors';
 import { LIMITS } from '#contracts/limits';
 import { nameSchema } from '#contracts/names';
 import { Catalog } from '../catalog/catalog.js';
-import { Links } from '../links/links.js';
+import { Errands } from '../links/errands.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { BenchView } from './bench-view.js';
 import { operation, Streamed, streamedSchema, type Feature } from './operation.js';
-
-const ARRIVES_WITHIN_MS = 10_000;
 
 /** Even opened by itself, the page has no origin, no cookie and no network. */
 const POLICY = [
@@ -68,7 +67,8 @@ export class AppPages implements Feature {
         if (!sha256)
           throw new BenchgateError('not_found', `${bench.name} has no device "${input.device}" with a page.`);
         const key = `${bench.id} ${sha256}`;
-        const page = this.pages.get(key) ?? (await this.links.linkTo(bench).page(sha256, ARRIVES_WITHIN_MS));
+        if (!this.pages.has(key)) this.whereabouts.assertOnline(bench);
+        const page = this.pages.get(key) ?? (await this.errands.fetchPage(bench.id, sha256));
         if (!page) throw new BenchgateError('bench_offline', `${bench.name} did not send the page.`);
         this.pages.set(key, page);
         return new Streamed('text/html; charset=utf-8', Readable.from([BRIDGE, page]), {
@@ -86,6 +86,7 @@ export class AppPages implements Feature {
   constructor(
     private readonly view: BenchView,
     private readonly catalog: Catalog,
-    private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
+    private readonly errands: Errands,
   ) {}
 }

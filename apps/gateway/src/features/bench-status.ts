@@ -6,7 +6,7 @@ import { Addresses } from '../addresses.js';
 import { GatewayConfig } from '../config.js';
 import { hasAdminScope, isPerson, type Caller } from '../identity/caller.js';
 import { CertificateAuthority } from '../identity/certificate-authority.js';
-import { Links } from '../links/links.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { benchSchema, BenchView, type ShownBench } from './bench-view.js';
 import { operation, pageSchema, type Feature } from './operation.js';
 
@@ -87,7 +87,7 @@ export class BenchStatus implements Feature {
 
   constructor(
     private readonly view: BenchView,
-    private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly addresses: Addresses,
     private readonly config: GatewayConfig,
     private readonly authority: CertificateAuthority,
@@ -110,12 +110,12 @@ export class BenchStatus implements Feature {
 
   private detail(caller: Caller, name: string): ShownBench {
     const bench = this.view.named(caller, name);
-    const presence = this.links.presence(bench);
+    const link = this.whereabouts.online(bench);
     return {
       ...this.view.describe(caller, bench, { withTools: true }),
       safeState: safeStepsOf(bench),
-      linkedSince: presence?.since,
-      edgeVersion: presence?.hello.version,
+      linkedSince: link && new Date(link.since),
+      edgeVersion: link?.version,
     };
   }
 }

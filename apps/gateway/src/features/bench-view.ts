@@ -5,7 +5,7 @@ import { withoutSafeState } from '#rules/safe-states';
 import { Catalog, type PlacedDevice } from '../catalog/catalog.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Benches, isDeploying, noSuchBench, type Bench } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { EdgeHolds } from '../reservations/edge-holds.js';
 import { ReservationBook } from '../reservations/reservation-book.js';
 import { benchIdsOf } from '../reservations/reservation.js';
@@ -67,7 +67,7 @@ export class BenchView {
   constructor(
     private readonly benches: Benches,
     private readonly catalog: Catalog,
-    private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly book: ReservationBook,
     private readonly timetable: Timetable,
     private readonly edges: EdgeHolds,
@@ -153,12 +153,12 @@ export class BenchView {
   }
 
   deviceStateOf({ bench, device }: PlacedDevice): z.output<typeof deviceStateSchema> {
-    return this.links.presence(bench) ? device.state : 'offline';
+    return this.whereabouts.online(bench) ? device.state : 'offline';
   }
 
   stateOf(bench: Bench): ShownBench['state'] {
     if (bench.quarantine) return 'quarantined';
-    if (this.links.presence(bench)) return 'online';
+    if (this.whereabouts.online(bench)) return 'online';
     return bench.publicKey ? 'offline' : 'not_joined';
   }
 }

@@ -39,6 +39,7 @@ import { FEATURES, Operations } from './operations.js';
 import { OverrideAdmin } from './override-admin.js';
 import { PolicyAdmin } from './policy-admin.js';
 import { ProfileOperations } from './profile-operations.js';
+import { ReplicaAdmin } from './replica-admin.js';
 import { ReservationAdmin } from './reservation-admin.js';
 import { ReservationOperations } from './reservation-operations.js';
 import { ReservationView } from './reservation-view.js';
@@ -75,6 +76,7 @@ export const featureClasses = [
   PolicyAdmin,
   ProfileDiscovery,
   ProfileOperations,
+  ReplicaAdmin,
   ReservationAdmin,
   ReservationOperations,
   RunOperations,

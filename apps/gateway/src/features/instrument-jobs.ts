@@ -5,7 +5,7 @@ import { BenchgateError } from '#contracts/errors';
 import { START_STREAM, START_SWEEP } from '#contracts/instruments';
 import { isJsonObject, type JsonObject } from '#contracts/json';
 import { publicToolName } from '#rules/tool-names';
-import { CallPath } from '../calls/call-path.js';
+import { CallRouter } from '../calls/call-router.js';
 import { TargetResolver } from '../catalog/target-resolver.js';
 import type { Caller } from '../identity/caller.js';
 import { JobOperations, type ShownJob } from './job-operations.js';
@@ -108,7 +108,7 @@ export class InstrumentJobs implements Feature {
   constructor(
     private readonly jobs: JobOperations,
     private readonly resolver: TargetResolver,
-    private readonly callPath: CallPath,
+    private readonly router: CallRouter,
   ) {}
 
   private async find(caller: Caller, id: string, tool: string): Promise<ShownJob> {
@@ -126,7 +126,7 @@ export class InstrumentJobs implements Feature {
         args: { ...args, bench: id },
         cancellation: new Cancellation(),
       };
-      const { error } = await this.callPath.call(caller, call);
+      const { error } = await this.router.call(caller, call);
       if (error) failures.push(`${tool} failed: ${error.text}`);
     }
     if (failures.length > 0)

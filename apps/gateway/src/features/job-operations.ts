@@ -10,7 +10,7 @@ import { Credentials } from '../identity/credentials.js';
 import { coversJob, JobStore, toolOfJob } from '../jobs/job-store.js';
 import { Supervisor } from '../jobs/supervisor.js';
 import { Benches } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { Errands } from '../links/errands.js';
 import type { Job } from '../storage/generated/client.js';
 import { BenchView } from './bench-view.js';
 import { idSchema, operation, type Feature } from './operation.js';
@@ -115,7 +115,7 @@ export class JobOperations implements Feature {
     private readonly supervisor: Supervisor,
     private readonly credentials: Credentials,
     private readonly benches: Benches,
-    private readonly links: Links,
+    private readonly errands: Errands,
     private readonly artifacts: ArtifactAccess,
     private readonly view: BenchView,
   ) {}
@@ -126,13 +126,17 @@ export class JobOperations implements Feature {
       throw new BenchgateError('forbidden', 'A read-only token cannot cancel a write.');
     if (!job.outcome || job.outcome === 'outcome_unknown') {
       await this.store.noteCancel(id);
-      this.links.anyPresence(this.benches.named(job.bench).id)?.link.nextFrame().interrupts.push(id);
+      // If it does not arrive, the note is found when the bench next links.
+      this.errands.interruptCall(this.benches.named(job.bench).id, id).catch(() => undefined);
     }
     return this.awaitEnd(caller, id, waitSeconds);
   }
 
-  private workOf(job: Job): Pick<ShownJob, 'tool' | 'progress'> {
-    return { tool: toolOfJob(job), progress: this.supervisor.progressOf(job.id, job.bench) };
+  private async workOf(job: Job): Promise<Pick<ShownJob, 'tool' | 'progress'>> {
+    return {
+      tool: toolOfJob(job),
+      progress: job.outcome === 'ok' ? undefined : await this.supervisor.progressOf(job.id, job.bench),
+    };
   }
 
   async awaitEnd(caller: Caller, id: string, seconds: number): Promise<ShownJob> {
@@ -146,7 +150,7 @@ export class JobOperations implements Feature {
         return {
           job_id: id,
           bench,
-          ...this.workOf(job),
+          ...(await this.workOf(job)),
           startedAt,
           endedAt: endedAt ?? undefined,
           records: made && { artifact_id: made.id, bytes: made.bytes },

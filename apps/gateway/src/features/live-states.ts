@@ -4,7 +4,8 @@ import { BenchgateError } from '#contracts/errors';
 import { nameSchema } from '#contracts/names';
 import { Catalog } from '../catalog/catalog.js';
 import { Benches } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { DeviceStates } from '../links/device-states.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { operation, type Feature } from './operation.js';
 
 @Injectable()
@@ -18,7 +19,7 @@ export class LiveStates implements Feature {
       route: 'GET /benches/:bench/devices/:device/state',
       input: z.strictObject({ bench: nameSchema, device: nameSchema }),
       output: z.object({ state: z.unknown() }),
-      run: (caller, input) => {
+      run: async (caller, input) => {
         const bench = this.benches.named(input.bench);
         const placed = this.catalog.devicesOn(bench).find(({ device }) => device.name === input.device);
         if (!placed || !this.catalog.mayWatch(caller, placed))
@@ -26,8 +27,9 @@ export class LiveStates implements Feature {
             'not_found',
             `${bench.name} has no device "${input.device}" all of whose read-only tools you may call.`,
           );
+        this.whereabouts.assertOnline(bench);
         return {
-          state: JSON.parse(this.links.linkTo(bench).liveStates.get(input.device) ?? '{}') as unknown,
+          state: JSON.parse((await this.states.now(bench.id)).get(input.device) ?? '{}') as unknown,
         };
       },
     }),
@@ -36,6 +38,7 @@ export class LiveStates implements Feature {
   constructor(
     private readonly benches: Benches,
     private readonly catalog: Catalog,
-    private readonly links: Links,
+    private readonly states: DeviceStates,
+    private readonly whereabouts: Whereabouts,
   ) {}
 }

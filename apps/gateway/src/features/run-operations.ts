@@ -24,7 +24,8 @@ import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import { Supervisor } from '../jobs/supervisor.js';
 import { Benches } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { Errands } from '../links/errands.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { Holds } from '../reservations/holds.js';
 import { reports } from '../sequences/reports.js';
 import { headOf, Runs, type RunRow } from '../sequences/runs.js';
@@ -77,7 +78,7 @@ export class RunOperations implements Feature {
         const head = {
           ...headOf(row),
           url: `${this.addresses.url}/runs/${id}`,
-          current: this.progressOf(row),
+          current: await this.progressOf(row),
         };
         if (which === 'none') return head;
         const all = stepsIn(await this.runs.stepsOf(row));
@@ -181,14 +182,14 @@ export class RunOperations implements Feature {
       run: async (caller, { id, step, ok, text }) => {
         const row = await this.runs.find(caller, id);
         await this.assertMayAnswer(caller, headOf(row));
-        const isWaiting = (): boolean =>
-          this.progressOf(row)?.step === step && this.progressOf(row)?.prompt !== undefined;
-        if (!isWaiting()) throw new BenchgateError('conflict', `The run is not waiting at step ${step}.`);
-        this.links
-          .linkTo(this.benches.named(row.bench))
-          .nextFrame()
-          .answers.push({ jobId: id, step, ok, text, by: caller.user.name });
-        for (const giveUpAt = performance.now() + TAKEN_WITHIN_MS; isWaiting(); await sleep(POLL_MS))
+        const isWaiting = (): Promise<boolean> =>
+          this.progressOf(row).then((now) => now?.step === step && now.prompt !== undefined);
+        if (!(await isWaiting()))
+          throw new BenchgateError('conflict', `The run is not waiting at step ${step}.`);
+        const bench = this.benches.named(row.bench);
+        this.whereabouts.assertOnline(bench);
+        await this.errands.answerPrompt(bench.id, { jobId: id, step, ok, text, by: caller.user.name });
+        for (const giveUpAt = performance.now() + TAKEN_WITHIN_MS; await isWaiting(); await sleep(POLL_MS))
           if (performance.now() > giveUpAt)
             throw new BenchgateError(
               'outcome_unknown',
@@ -206,7 +207,8 @@ export class RunOperations implements Feature {
     private readonly credentials: Credentials,
     private readonly benches: Benches,
     private readonly catalog: Catalog,
-    private readonly links: Links,
+    private readonly errands: Errands,
+    private readonly whereabouts: Whereabouts,
     private readonly holds: Holds,
     private readonly database: Database,
     private readonly addresses: Addresses,
@@ -218,13 +220,14 @@ export class RunOperations implements Feature {
       const { ended_at } = headOf(row);
       const isWaiting = ended_at
         ? Date.now() < Date.parse(ended_at) + STEPS_WITHIN_MS
-        : performance.now() < until && !this.progressOf(row)?.prompt;
+        : performance.now() < until && !(await this.progressOf(row))?.prompt;
       if (row.settled || !isWaiting) return row;
     }
   }
 
-  private progressOf({ id, bench, verdict }: RunRow): RunProgress | undefined {
-    const message = verdict === 'running' ? this.supervisor.progressOf(id, bench)?.message : undefined;
+  private async progressOf({ id, bench, verdict }: RunRow): Promise<RunProgress | undefined> {
+    const message =
+      verdict === 'running' ? (await this.supervisor.progressOf(id, bench))?.message : undefined;
     return message === undefined ? undefined : (JSON.parse(message) as RunProgress);
   }
 

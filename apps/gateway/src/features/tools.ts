@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { highestRisk } from '#rules/call-risk';
-import { CallPath, type ToolCall } from '../calls/call-path.js';
+import type { ToolCall } from '../calls/call-path.js';
+import { CallRouter } from '../calls/call-router.js';
 import { Planners } from '../calls/planners.js';
 import { Catalog } from '../catalog/catalog.js';
 import { annotationsFor, listedTool, type ListedTool } from '../catalog/listed-tool.js';
@@ -25,7 +26,7 @@ export class Tools {
   constructor(
     private readonly operations: Operations,
     private readonly catalog: Catalog,
-    private readonly callPath: CallPath,
+    private readonly router: CallRouter,
     private readonly planners: Planners,
     private readonly credentials: Credentials,
     events: EventBus,
@@ -51,7 +52,7 @@ export class Tools {
 
   call(caller: Caller, call: ToolCall): Promise<CallResult> {
     const operation = this.builtIn.get(call.tool)?.operation;
-    if (!operation) return this.callPath.call(caller, call);
+    if (!operation) return this.router.call(caller, call);
     return this.operations
       .run(caller, operation, call.args, { asTool: true })
       .then((result) =>

@@ -1,6 +1,8 @@
 import { Controller, Get } from '@nestjs/common';
 import { RouteConfig } from '@nestjs/platform-fastify';
 import type { JSONWebKeySet } from 'jose';
+import { BenchgateError } from '#contracts/errors';
+import { Addresses } from '../addresses.js';
 import { CertificateAuthority } from '../identity/certificate-authority.js';
 import { SigningKeys } from '../identity/signing-keys.js';
 import { Mirror } from '../storage/mirror.js';
@@ -11,6 +13,7 @@ export class ServiceController {
     private readonly mirror: Mirror,
     private readonly signingKeys: SigningKeys,
     private readonly authority: CertificateAuthority,
+    private readonly addresses: Addresses,
   ) {}
 
   @Get('healthz')
@@ -22,6 +25,7 @@ export class ServiceController {
   @Get('readyz')
   @RouteConfig({ permission: 'public' })
   async readiness(): Promise<object> {
+    if (this.addresses.isWithdrawn) throw new BenchgateError('unavailable', 'This replica is stopping.');
     await this.mirror.catchUp();
     return { status: 'ok' };
   }

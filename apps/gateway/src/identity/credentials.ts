@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-import { messageOf } from '#contracts/errors';
+import { BenchgateError, messageOf } from '#contracts/errors';
 import type { Actor } from '../audit/audit-entry.js';
 import { RepeatableRefusal } from '../audit/omissions.js';
 import { EventBus } from '../events/event-bus.js';
@@ -14,6 +14,14 @@ import { RateLimits } from './rate-limits.js';
 import { hashOf } from './secrets.js';
 
 type Origin = Pick<Actor, 'via' | 'client'>;
+
+/** A caller, as the replica that checked the secret tells another. */
+export interface ForwardedCaller extends Origin {
+  tokenId: string;
+  jwt?: JwtClaims & { hash: string };
+}
+
+type JwtClaims = Awaited<ReturnType<ExchangedTokens['verify']>>;
 
 /** Says who is calling, from memory. */
 @Injectable()
@@ -99,6 +107,23 @@ export class Credentials {
     return user && { user, credential, via: 'gateway' };
   }
 
+  forward({ credential, via, client }: Caller): ForwardedCaller {
+    const { id, hash, boughtWith, tools, benches, expiresAt } = credential;
+    const jwt = this.byHash.has(hash)
+      ? undefined
+      : { token_id: id, hash, exp: expiresAt.getTime() / 1000, ...(boughtWith && { tools, benches }) };
+    return { tokenId: id, jwt, via, client };
+  }
+
+  /** Whatever acts on the answer calls `recheck` first. */
+  async forwarded({ tokenId, jwt, via, client }: ForwardedCaller): Promise<Caller> {
+    if (!this.tokens.has(tokenId)) await this.mirror.catchUp();
+    const known = this.callerWithToken(tokenId);
+    if (!known) throw new BenchgateError('unavailable', 'This replica does not know the token yet.');
+    const credential = jwt ? (this.jwts.get(jwt.hash) ?? this.fromClaims(jwt, jwt.hash)) : known.credential;
+    return { user: known.user, credential, via, client };
+  }
+
   private async lookHarder(secret: string, hash: string): Promise<Credential> {
     // From memory first, so that a Stop gets through with the database away (P9).
     const known = await this.fromJwt(secret, hash).catch(() => undefined);
@@ -110,9 +135,13 @@ export class Credentials {
 
   private async fromJwt(secret: string, hash: string): Promise<Credential> {
     if (!secret.includes('.')) throw refused('This gateway does not know the token.');
-    const { token_id, tools, benches, exp } = await this.exchanged.verify(secret).catch((error: unknown) => {
+    const claims = await this.exchanged.verify(secret).catch((error: unknown) => {
       throw refused(`The JWT is not valid here (${messageOf(error)}).`);
     });
+    return this.fromClaims(claims, hash);
+  }
+
+  private fromClaims({ token_id, tools, benches, exp }: JwtClaims, hash: string): Credential {
     const boughtWith = this.tokens.get(token_id);
     if (!boughtWith) throw refused('This gateway does not know the token that bought the JWT.');
     const credential = {

@@ -12,6 +12,7 @@ import { Credentials } from '../identity/credentials.js';
 import { coversOperation } from '../identity/scope.js';
 import { Benches } from '../links/benches.js';
 import { Links } from '../links/links.js';
+import { Whereabouts, type AtLink } from '../links/whereabouts.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Holds } from '../reservations/holds.js';
 import { Mirror } from '../storage/mirror.js';
@@ -20,6 +21,7 @@ import { JobStore } from './job-store.js';
 
 const REVIEW_EVERY_MS = 100;
 const STORED_WITHIN_MS = 1000;
+const PROGRESS_WITHIN_MS = 500;
 
 export interface DispatchedCall {
   id: string;
@@ -48,6 +50,7 @@ export class Supervisor implements OnModuleDestroy {
   private readonly adopted = new Set<
     DispatchedCall & { cancellation: Cancellation; isRunning: () => boolean }
   >();
+  private readonly progressAtLink: AtLink<string, Progress | undefined>;
   private stopping = false;
   private readonly timer = setInterval(() => this.review(), REVIEW_EVERY_MS).unref();
 
@@ -60,9 +63,15 @@ export class Supervisor implements OnModuleDestroy {
     private readonly holds: Holds,
     private readonly store: JobStore,
     private readonly benches: Benches,
-    private readonly links: Links,
+    links: Links,
+    whereabouts: Whereabouts,
     events: EventBus,
   ) {
+    this.progressAtLink = whereabouts.atLink(
+      'progress',
+      (benchId, id) =>
+        this.calls.get(id)?.progress ?? links.anyPresence(benchId)?.link.strays.get(id)?.progress,
+    );
     events.on('stopping', () => (this.stopping = true));
   }
 
@@ -122,9 +131,9 @@ export class Supervisor implements OnModuleDestroy {
     this.adopted.add({ ...call, cancellation, isRunning });
   }
 
-  progressOf(id: string, bench: string): Progress | undefined {
-    const link = this.links.anyPresence(this.benches.find(bench)?.id ?? '')?.link;
-    return this.calls.get(id)?.progress ?? link?.strays.get(id)?.progress;
+  progressOf(id: string, bench: string): Promise<Progress | undefined> {
+    const asked = this.progressAtLink(this.benches.find(bench)?.id ?? '', id).catch(() => undefined);
+    return within(PROGRESS_WITHIN_MS, asked, () => undefined);
   }
 
   onModuleDestroy(): void {

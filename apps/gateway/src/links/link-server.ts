@@ -79,6 +79,10 @@ export class LinkServer {
     await writeFile(portFile, String(this.addresses.linkPort));
   }
 
+  refuseNewConnections(): void {
+    this.server.unbind(this.addressAt(this.addresses.linkPort));
+  }
+
   close(): void {
     this.links.closeAll('the gateway is stopping');
     this.server.forceShutdown();
@@ -89,9 +93,10 @@ export class LinkServer {
     const credentials = ServerCredentials.createSsl(null, [
       { private_key: Buffer.from(key), cert_chain: Buffer.from(cert) },
     ]);
-    return promisify(this.server.bindAsync.bind(this.server))(
-      `${bracketed(this.config.settings.host)}:${port}`,
-      credentials,
-    );
+    return promisify(this.server.bindAsync.bind(this.server))(this.addressAt(port), credentials);
+  }
+
+  private addressAt(port: number): string {
+    return `${bracketed(this.config.settings.host)}:${port}`;
   }
 }

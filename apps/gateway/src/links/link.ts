@@ -93,6 +93,11 @@ export class Link extends EventEmitter<LinkEvents> {
     return this.calls.size === 0 && this.strays.size === 0;
   }
 
+  /** A call that is older than the link may have been declared as never sent. */
+  takes(callId: string): boolean {
+    return !this.closed && Boolean(this.firstCallId && callId >= this.firstCallId);
+  }
+
   /** Whether an open call names this artifact, so that the edge may fetch it. */
   offers(sha256: string): boolean {
     return this.calls.values().some(({ artifacts }) => artifacts.includes(sha256));
@@ -136,7 +141,7 @@ export class Link extends EventEmitter<LinkEvents> {
   ): Promise<Outcome> {
     const { cancellation, onProgress } = control;
     if (cancellation.requested) throw cancelledBeforeStart();
-    if (this.closed || !this.firstCallId || call.id < this.firstCallId) {
+    if (!this.takes(call.id)) {
       throw new BenchgateError(
         'bench_offline',
         'The bench lost or renewed its link while the call was being made. Nothing was run.',

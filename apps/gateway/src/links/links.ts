@@ -19,8 +19,8 @@ import { Link, type LinkStream } from './link.js';
 import { Orders } from './orders.js';
 import { ReportKeeper, type Records } from './report-keeper.js';
 
-const PROBE_MS = 1500;
-const TWO_EDGES =
+export const PROBE_MS = 1500;
+export const TWO_EDGES =
   'Two edges are running with this bench\'s key, so a call could reach either. Stop the copy, or give the real one a new key with "benchgate bench add --replace"; then run "benchgate bench clear".';
 
 export interface Presence {
@@ -33,6 +33,10 @@ export interface Presence {
   published: boolean;
   /** The newest, stored or not. */
   catalog?: BenchCatalog;
+  /** It takes no new call, and ends once `callers` is 0. */
+  leaving: boolean;
+  /** The calls on their path to it, or waiting for its answer. */
+  callers: number;
 }
 
 /** Which benches are linked to this gateway, one link each. */
@@ -73,14 +77,13 @@ export class Links {
 
   /** The link on which to call a bench now. */
   linkTo(bench: Bench): Link {
-    if (bench.quarantine)
-      throw new BenchgateError('bench_quarantined', `${bench.name} is quarantined. ${bench.quarantine}`);
     const link = this.presence(bench)?.link;
-    if (link) return link;
-    throw new BenchgateError(
-      'bench_offline',
-      `${bench.name} is offline, so nothing was run. Check its PC and that its edge is running.`,
-    );
+    assertInService(bench, link);
+    return link;
+  }
+
+  all(): MapIterator<[benchId: string, Presence]> {
+    return this.presences.entries();
   }
 
   async accept(stream: LinkStream): Promise<void> {
@@ -98,6 +101,8 @@ export class Links {
             publicKey: bench.publicKey,
             since: new Date(),
             published: false,
+            leaving: false,
+            callers: 0,
           },
           protocol,
         );
@@ -194,4 +199,14 @@ export class Links {
     frame.overrides = JSON.stringify(bench.denials);
     frame.deployments = JSON.stringify(bench.deployments);
   }
+}
+
+export function assertInService<T>(bench: Bench, link: T | undefined): asserts link is T {
+  if (bench.quarantine)
+    throw new BenchgateError('bench_quarantined', `${bench.name} is quarantined. ${bench.quarantine}`);
+  if (!link)
+    throw new BenchgateError(
+      'bench_offline',
+      `${bench.name} is offline, so nothing was run. Check its PC and that its edge is running.`,
+    );
 }

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { GatewayConfig } from '../config.js';
 import { EventBus } from '../events/event-bus.js';
 import { Benches } from './benches.js';
-import { Links } from './links.js';
+import { Whereabouts } from './whereabouts.js';
 
 /** An edge's restart or a short break is no news. */
 const SILENCE_LIMITS = 3;
@@ -12,16 +12,25 @@ const SILENCE_LIMITS = 3;
 export class OfflineWatch {
   private readonly timers = new Map<string, NodeJS.Timeout>();
 
-  constructor(config: GatewayConfig, events: EventBus, benches: Benches, links: Links) {
+  /** When each bench last linked, which is the same on every replica. */
+  private readonly lastLinks = new Map<string, number>();
+
+  constructor(config: GatewayConfig, events: EventBus, benches: Benches, whereabouts: Whereabouts) {
     events.on('benchLinkChanged', (id) => {
       clearTimeout(this.timers.get(id));
-      if (links.anyPresence(id)) return;
+      const link = whereabouts.view(id);
+      if (link) return void this.lastLinks.set(id, link.since);
       const since = new Date().toISOString();
       const announce = (): void => {
         const name = benches.withId(id)?.name;
-        if (name === undefined || links.anyPresence(id)) return;
+        if (name === undefined || whereabouts.view(id)) return;
         const text = `${name} has been offline since ${since}.`;
-        events.emit('news', { key: `offline ${id} ${since}`, event: 'offline', benches: [name], text });
+        events.emit('news', {
+          key: `offline ${id} ${this.lastLinks.get(id) ?? since}`,
+          event: 'offline',
+          benches: [name],
+          text,
+        });
       };
       this.timers.set(
         id,

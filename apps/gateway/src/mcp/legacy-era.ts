@@ -14,6 +14,7 @@ import { LIMITS } from '#contracts/limits';
 import { EventStream } from '../http/event-stream.js';
 import { HttpRefusal } from '../http/http-refusal.js';
 import type { Caller } from '../identity/caller.js';
+import { Peers, type Topic } from '../replicas/peers.js';
 import { clientName } from './client-name.js';
 import { Exchange } from './exchange.js';
 import { Listeners } from './listeners.js';
@@ -30,13 +31,20 @@ export class LegacyEra {
   private readonly cancellable = new Map<string, Cancellation>();
   private readonly streams = new Map<string, EventStream>();
   private readonly logLevels = new LRUCache<string, LogLevel>({ max: 10_000 });
+  /** A client's next request may reach another replica than its last. */
+  private readonly cancels: Topic<string, undefined>;
+  private readonly levels: Topic<[session: string, LogLevel], undefined>;
 
   constructor(
     private readonly sessions: Sessions,
     private readonly servers: SdkServers,
     private readonly toolCalls: ToolCalls,
     private readonly listeners: Listeners,
-  ) {}
+    peers: Peers,
+  ) {
+    this.cancels = peers.topic('cancel', (key) => void this.cancellable.get(key)?.request());
+    this.levels = peers.topic('log level', ([session, level]) => void this.logLevels.set(session, level));
+  }
 
   async post(request: FastifyRequest, reply: FastifyReply): Promise<void> {
     const { body } = request;
@@ -104,11 +112,16 @@ export class LegacyEra {
     if (isJSONRPCRequest(message)) {
       const level =
         message.method === 'logging/setLevel' && LOG_LEVELS.find((known) => known === message.params?.level);
-      if (session && level) this.logLevels.set(session.id, level);
+      if (session && level) {
+        this.logLevels.set(session.id, level);
+        await this.levels.askAll([session.id, level]);
+      }
       return answerOnce(this.servers.create(caller, { logging: {} }), message);
     }
     if (session && isJSONRPCNotification(message) && message.method === 'notifications/cancelled') {
-      this.cancellable.get(requestKey(session, message.params?.requestId))?.request();
+      const key = requestKey(session, message.params?.requestId);
+      this.cancellable.get(key)?.request();
+      this.cancels.tell(key);
     }
     return undefined;
   }

@@ -7,7 +7,7 @@ import type { Caller } from '../identity/caller.js';
 import { coversBench } from '../identity/scope.js';
 import { userNamed } from '../identity/users.js';
 import { Benches } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { Announcer } from './announcer.js';
 import { EdgeHolds } from './edge-holds.js';
 import { Holds } from './holds.js';
@@ -33,7 +33,7 @@ export class Amendments {
     private readonly timetable: Timetable,
     private readonly edges: EdgeHolds,
     private readonly benches: Benches,
-    private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly holds: Holds,
     private readonly announcer: Announcer,
   ) {}
@@ -109,7 +109,8 @@ export class Amendments {
         );
       }
       if (reservation.state === 'active')
-        for (const bench of this.benches.withIds(benchIdsOf(reservation))) this.links.linkTo(bench);
+        for (const bench of this.benches.withIds(benchIdsOf(reservation)))
+          this.whereabouts.assertOnline(bench);
       await transaction.reservation.update({
         where: { id },
         data: { endsAt: new Date(end), kind: explicit.kind, createdAt: explicit.createdAt },
@@ -158,7 +159,7 @@ export class Amendments {
       return reservation;
     });
     if (!ended) return;
-    this.holds.releasedBy(caller, ended);
+    await this.holds.releasedBy(caller, ended);
     this.announcer.ended(ended, reason);
   }
 

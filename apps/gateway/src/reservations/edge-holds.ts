@@ -6,6 +6,7 @@ import { EventBus } from '../events/event-bus.js';
 import { Benches, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
 import type { Orders } from '../links/orders.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { log } from '../log.js';
 import { Mirror } from '../storage/mirror.js';
 import { holdOn, ReservationBook } from './reservation-book.js';
@@ -20,7 +21,8 @@ export class EdgeHolds {
   constructor(
     private readonly book: ReservationBook,
     private readonly benches: Benches,
-    private readonly links: Links,
+    links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly mirror: Mirror,
     private readonly events: EventBus,
   ) {
@@ -42,21 +44,21 @@ export class EdgeHolds {
 
   /** What the edge last said, which may be out of date. */
   lastStatus(benchId: string): HoldStatus | undefined {
-    return this.links.anyPresence(benchId)?.orders.status;
+    return this.whereabouts.view(benchId)?.status;
   }
 
   /** The edge's status, if it has done all that it was asked and the bench is as the database has it. */
   settled(benchId: string): HoldStatus | undefined {
-    const orders = this.links.anyPresence(benchId)?.orders;
-    const status = orders?.answer;
-    if (!status || !orders.hold || status.busy || status.failure) return undefined;
+    const { status, isAnswered, isBriefed } = this.whereabouts.view(benchId) ?? {};
+    if (!status || !isAnswered || !isBriefed || status.busy || status.failure) return undefined;
     const { id = '', endsAt = 0 } = status.hold ?? {};
-    return id === orders.hold.id && endsAt === orders.hold.endsAt ? status : undefined;
+    const wanted = this.wantedOn(benchId);
+    return id === wanted.id && endsAt === wanted.endsAt ? status : undefined;
   }
 
   /** Resolves early if the bench goes offline. */
   async whenSettled(benchId: string, waitMs: number): Promise<HoldStatus | undefined> {
-    const isOver = (): boolean => this.settled(benchId) !== undefined || !this.links.anyPresence(benchId);
+    const isOver = (): boolean => this.settled(benchId) !== undefined || !this.whereabouts.view(benchId);
     await this.events.until(isOver, waitMs);
     return this.settled(benchId);
   }
@@ -65,22 +67,26 @@ export class EdgeHolds {
   async haveStored(benchIds: string[], waitMs: number): Promise<boolean> {
     const haveAll = (): boolean =>
       benchIds.every((id) => {
-        const orders = this.links.anyPresence(id)?.orders;
-        return Boolean(orders?.hold?.id) && isDeepStrictEqual(orders?.answer?.hold, orders?.hold);
+        const link = this.whereabouts.view(id);
+        return (
+          link?.isAnswered &&
+          this.book.activeOn(id) &&
+          isDeepStrictEqual(link.status?.hold, this.wantedOn(id))
+        );
       });
     await this.events.until(haveAll, waitMs);
     return haveAll();
   }
 
   hasCallsRunning(benchId: string): boolean {
-    return !this.links.anyPresence(benchId)?.link.idle;
+    return !this.whereabouts.view(benchId)?.idle;
   }
 
   /** Why no hold can begin on a bench, whoever has it now. */
   outOfService(bench: Bench): string | undefined {
     if (bench.quarantine) return 'is quarantined';
     if (bench.draining !== null) return `is drained${bench.draining && ` (${bench.draining})`}`;
-    if (!this.links.presence(bench)) return 'is offline';
+    if (!this.whereabouts.online(bench)) return 'is offline';
     return this.lastStatus(bench.id)?.stopped ? 'is stopped until a person resumes it' : undefined;
   }
 

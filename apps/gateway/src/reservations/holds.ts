@@ -9,6 +9,7 @@ import { Benches, type Bench } from '../links/benches.js';
 import type { Fence } from '../links/grants.js';
 import { Links } from '../links/links.js';
 import { log } from '../log.js';
+import { Peers, type Topic } from '../replicas/peers.js';
 import { Announcer } from './announcer.js';
 import { Attendance } from './attendance.js';
 import { assertCovers, AutomaticHolds } from './automatic-holds.js';
@@ -35,6 +36,11 @@ interface LastUse {
   told?: { at: number; error: BenchgateError };
 }
 
+interface Release {
+  tokenId: string;
+  holds: Hold[];
+}
+
 interface Attempt {
   caller: Caller;
   target: CallTarget;
@@ -55,6 +61,7 @@ export class Holds {
   private readonly lastUses = new LRUCache<string, LastUse>({
     max: 50_000,
   });
+  private readonly releases: Topic<Release, void>;
 
   constructor(
     private readonly config: GatewayConfig,
@@ -66,7 +73,10 @@ export class Holds {
     private readonly scheduler: Scheduler,
     private readonly benches: Benches,
     private readonly links: Links,
-  ) {}
+    peers: Peers,
+  ) {
+    this.releases = peers.topic('released', (release) => this.forget(release));
+  }
 
   /** Whether a call that names no bench means this one: its token reserved it, or named it during the hold. */
   isChosen({ credential }: Caller, bench: Bench): boolean {
@@ -109,11 +119,9 @@ export class Holds {
   }
 
   /** The token that released a hold needs no telling. Its user's others do. */
-  releasedBy({ credential }: Caller, { holds }: Reservation): void {
-    for (const { id, benchId } of holds) {
-      const key = `${credential.id} ${benchId}`;
-      if (this.lastUses.get(key)?.holdId === id) this.lastUses.delete(key);
-    }
+  async releasedBy({ credential }: Caller, { holds }: Reservation): Promise<void> {
+    this.forget({ tokenId: credential.id, holds });
+    await this.releases.askAll({ tokenId: credential.id, holds });
   }
 
   callEnded(target: CallTarget): void {
@@ -121,6 +129,13 @@ export class Holds {
     const active = this.book.activeOn(bench.id);
     if (active?.kind === 'explicit') this.attendance.seen(active);
     if (active?.kind === 'automatic' && this.jobMsOf(target) > 0) this.automatic.afterJob(bench.id);
+  }
+
+  private forget({ tokenId, holds }: Release): void {
+    for (const { id, benchId } of holds) {
+      const key = `${tokenId} ${benchId}`;
+      if (this.lastUses.get(key)?.holdId === id) this.lastUses.delete(key);
+    }
   }
 
   /** A script that ends well within an automatic hold needs no time set aside. */

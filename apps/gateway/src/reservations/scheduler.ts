@@ -1,8 +1,10 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { EventBus } from '../events/event-bus.js';
 import { Credentials } from '../identity/credentials.js';
 import { Benches } from '../links/benches.js';
 import { log } from '../log.js';
+import { Peers, type Topic } from '../replicas/peers.js';
 import { Mirror, type Transaction } from '../storage/mirror.js';
 import { Announcer } from './announcer.js';
 import { Attendance } from './attendance.js';
@@ -12,6 +14,7 @@ import { benchIdsOf, type Hold, type Reservation } from './reservation.js';
 import { Timetable } from './timetable.js';
 
 const TICK_MS = 100;
+const HELD_BACK_ELSEWHERE_MS = 2000;
 /** Keeps a transaction short when very many are due at once. */
 const CHANGES_PER_SWEEP = 200;
 
@@ -32,6 +35,7 @@ export class Scheduler implements OnModuleDestroy {
   private next?: Promise<void>;
   private closed = false;
   private readonly heldBack: string[] = [];
+  private readonly holdBack: Topic<string, undefined>;
 
   constructor(
     private readonly book: ReservationBook,
@@ -43,7 +47,12 @@ export class Scheduler implements OnModuleDestroy {
     private readonly credentials: Credentials,
     private readonly mirror: Mirror,
     events: EventBus,
+    peers: Peers,
   ) {
+    this.holdBack = peers.topic(
+      'hold back',
+      (userId) => void this.without(userId, () => sleep(HELD_BACK_ELSEWHERE_MS)),
+    );
     events.on('labChanged', () => this.tick());
   }
 
@@ -61,14 +70,18 @@ export class Scheduler implements OnModuleDestroy {
   /** For a request that should first get the chance to take over its user's own holds. */
   async withoutGrantsTo<T>(userId: string | undefined, work: () => Promise<T>): Promise<T> {
     if (userId === undefined) return work();
-    this.heldBack.push(userId);
-    return work().finally(() => this.heldBack.splice(this.heldBack.indexOf(userId), 1));
+    return this.without(userId, () => this.holdBack.askAll(userId).then(work));
   }
 
   onModuleDestroy(): Promise<unknown> {
     this.closed = true;
     clearInterval(this.timer);
     return this.running;
+  }
+
+  private without<T>(userId: string, work: () => Promise<T>): Promise<T> {
+    this.heldBack.push(userId);
+    return work().finally(() => this.heldBack.splice(this.heldBack.indexOf(userId), 1));
   }
 
   private tick(): void {

@@ -1,20 +1,29 @@
 import { Injectable } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
-import type { HoldStatus, Stop } from '#contracts/link';
+import type { HoldStatus, Order, Stop } from '#contracts/link';
 import { within } from '#contracts/within';
 import { EventBus } from '../events/event-bus.js';
 import { Benches, type Bench } from '../links/benches.js';
 import { Links } from '../links/links.js';
-import type { Orders } from '../links/orders.js';
+
+import { Whereabouts, type AtLink } from '../links/whereabouts.js';
 import { log } from '../log.js';
 
 const TAKEN_WITHIN_MS = 5000;
 const STORED_WITHIN_MS = 1000;
 const SAFE_WITHIN_MS = 30_000;
+const RETRY_MS = 200;
+
+interface Sent {
+  link: number;
+  number: number;
+}
 
 interface Delivery {
   stop: Stop;
-  sent?: { orders: Orders; number: number };
+  /** The link, by its start, that it was last sent to. */
+  link?: number;
+  sent?: Sent;
   /** The edge's latest word since it took the Stop. */
   status?: HoldStatus;
 }
@@ -23,26 +32,27 @@ interface Delivery {
 @Injectable()
 export class Stops {
   private readonly deliveries = new Map<string, Delivery>();
+  private readonly order: AtLink<Partial<Order>, Sent | undefined>;
 
   constructor(
-    private readonly links: Links,
+    links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly benches: Benches,
     private readonly events: EventBus,
   ) {
+    this.order = whereabouts.atLink('order', (id, order) => {
+      const presence = links.anyPresence(id);
+      return presence && { link: presence.since.getTime(), number: presence.orders.send(order) };
+    });
     events.on('benchLinked', (id) => {
       const delivery = this.deliveries.get(id) ?? restored(benches.withId(id)?.pendingStop);
       if (delivery) this.deliveries.set(id, delivery);
       this.send(id);
     });
-    events.on('edgeReported', (id) => {
-      const delivery = this.deliveries.get(id);
-      const status = delivery?.sent?.orders.status;
-      if (!delivery?.sent || !status || status.order < delivery.sent.number) return;
-      delivery.status = status;
-      if (status.busy) return;
-      this.deliveries.delete(id);
-      if (benches.withId(id)?.pendingStop) void this.store(id, null);
-    });
+    events.on('benchLinkChanged', (id) => this.send(id));
+    events
+      .on('edgeReported', (id) => this.noteAnswer(id))
+      .on('edgeStatusChanged', (id) => this.noteAnswer(id));
   }
 
   /** Resolves with the edge's status once the safe state has run, or while it is taking long; without, if it does not answer. */
@@ -54,7 +64,7 @@ export class Stops {
       stop.untilResumed || !earlier?.stop.untilResumed || earlier.status
         ? stop
         : { ...earlier.stop, at: stop.at };
-    delivery.status = undefined;
+    delivery.status = delivery.sent = delivery.link = undefined;
     this.deliveries.set(id, delivery);
     this.send(id);
     const latest = (): HoldStatus | undefined => delivery.status;
@@ -69,11 +79,11 @@ export class Stops {
   }
 
   async resume(bench: Bench): Promise<void> {
-    const orders = this.links.anyPresence(bench.id)?.orders;
-    if (!orders?.status) throw new BenchgateError('bench_offline', `${bench.name} is offline.`);
-    orders.send({ resumeGeneration: orders.status.generation });
-    await this.events.until(() => orders.answer !== undefined, TAKEN_WITHIN_MS);
-    if (orders.answer?.stopped !== '')
+    const status = this.whereabouts.view(bench.id)?.status;
+    const sent = status && (await this.order(bench.id, { resumeGeneration: status.generation }));
+    if (!sent) throw new BenchgateError('bench_offline', `${bench.name} is offline.`);
+    await this.events.until(() => this.statusAfter(bench.id, sent) !== undefined, TAKEN_WITHIN_MS);
+    if (this.statusAfter(bench.id, sent)?.stopped !== '')
       throw new BenchgateError(
         'conflict',
         `${bench.name} has not confirmed, or was stopped again. Check get_status.`,
@@ -87,10 +97,41 @@ export class Stops {
       .catch((error: unknown) => log.warn({ err: error }, 'Cannot store a Stop'));
   }
 
+  /** Once to each link, on whichever replica it is. */
   private send(benchId: string): void {
     const delivery = this.deliveries.get(benchId);
-    const orders = this.links.anyPresence(benchId)?.orders;
-    if (delivery && orders) delivery.sent = { orders, number: orders.send({ stop: delivery.stop }) };
+    const link = this.whereabouts.view(benchId)?.since;
+    if (!delivery || link === undefined || link === delivery.link) return;
+    const { stop } = delivery;
+    delivery.link = link;
+    const isCurrent = (): boolean => delivery.link === link && delivery.stop === stop;
+    this.order(benchId, { stop }).then(
+      (sent) => {
+        if (!isCurrent()) return;
+        delivery.sent = sent;
+        // Another replica's word of the answer may have come first.
+        this.events.emit('edgeStatusChanged', benchId);
+      },
+      () => {
+        if (isCurrent()) delivery.link = undefined;
+        setTimeout(() => this.send(benchId), RETRY_MS).unref();
+      },
+    );
+  }
+
+  private noteAnswer(benchId: string): void {
+    const delivery = this.deliveries.get(benchId);
+    const status = delivery?.sent && this.statusAfter(benchId, delivery.sent);
+    if (!status) return;
+    delivery.status = status;
+    if (status.busy) return;
+    this.deliveries.delete(benchId);
+    if (this.benches.withId(benchId)?.pendingStop) void this.store(benchId, null);
+  }
+
+  private statusAfter(benchId: string, { link, number }: Sent): HoldStatus | undefined {
+    const { since, status } = this.whereabouts.view(benchId) ?? {};
+    return since === link && status && status.order >= number ? status : undefined;
   }
 }
 

@@ -10,13 +10,21 @@ import { Tools } from '../features/tools.js';
 import { sendError } from '../http/error-filter.js';
 import { HttpRefusal } from '../http/http-refusal.js';
 import { API_ROOT } from '../http/session-cookie.js';
+import { Peers, type Topic } from '../replicas/peers.js';
 import { bodyOf } from './rest-routes.js';
 
 @Controller(`${API_ROOT}/tools`)
 export class ToolsController {
   private readonly keysSeen = new LRUCache<string, true>({ max: 100_000 });
 
-  constructor(private readonly tools: Tools) {}
+  private readonly keys: Topic<string, boolean>;
+
+  constructor(
+    private readonly tools: Tools,
+    peers: Peers,
+  ) {
+    this.keys = peers.topic('key', (key) => this.isRepeat(key));
+  }
 
   @Get()
   @RouteConfig({ permission: 'user' })
@@ -31,10 +39,10 @@ export class ToolsController {
     @Req() request: FastifyRequest,
     @Res() reply: FastifyReply,
   ): Promise<void> {
-    this.assertFirst(request);
     const patienceMs = /\brespond-async\b/i.test(String(request.headers.prefer)) ? SLOW_CALL_MS : undefined;
     const cancellation = new Cancellation();
     reply.raw.on('close', () => cancellation.request());
+    if (request.headers['idempotency-key'] !== undefined) await this.assertFirst(request);
     const result = await this.tools.call(request.caller, {
       tool,
       args: bodyOf(request),
@@ -62,14 +70,19 @@ export class ToolsController {
   }
 
   /** A browser sends a request again by itself when a connection breaks before the answer (P3). */
-  private assertFirst({ caller, headers }: FastifyRequest): void {
-    if (headers['idempotency-key'] === undefined) return;
+  private async assertFirst({ caller, headers }: FastifyRequest): Promise<void> {
     const key = hash('sha256', `${caller.user.id} ${String(headers['idempotency-key'])}`);
-    if (this.keysSeen.has(key))
+    // Every replica learns the key before the call runs, so it outlives this one.
+    if (this.isRepeat(key) || (await this.keys.askAll(key)).includes(true))
       throw new BenchgateError(
         'outcome_unknown',
         'A request with this Idempotency-Key came before, so this one was not run. The history says how the first ended.',
       );
+  }
+
+  private isRepeat(key: string): boolean {
+    const wasSeen = this.keysSeen.has(key);
     this.keysSeen.set(key, true);
+    return wasSeen;
   }
 }

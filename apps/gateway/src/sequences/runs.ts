@@ -11,7 +11,7 @@ import { EventBus } from '../events/event-bus.js';
 import { hasAdminScope, type Caller } from '../identity/caller.js';
 import { coversBench } from '../identity/scope.js';
 import { Benches } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { log } from '../log.js';
 import { Database } from '../storage/database.js';
 import type { Job, SequenceApproval, SequenceRun } from '../storage/generated/client.js';
@@ -48,7 +48,7 @@ export class Runs implements OnModuleDestroy {
     private readonly files: ArtifactFiles,
     private readonly benches: Benches,
     private readonly catalog: Catalog,
-    private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly events: EventBus,
   ) {}
 
@@ -70,7 +70,7 @@ export class Runs implements OnModuleDestroy {
       operator: user.name,
       client,
       bench: bench.name,
-      edge_version: this.links.presence(bench)?.hello.version,
+      edge_version: this.whereabouts.online(bench)?.version,
       approval: { by: approval.user, at: approval.createdAt.toISOString() },
       devices: devices.flatMap((device) =>
         basisOf([device]).map((basis) => ({

@@ -25,6 +25,8 @@ interface Follower {
  */
 @Injectable()
 export class Mirror implements OnModuleInit, OnApplicationShutdown {
+  /** Awaited before a change is reported as made. */
+  afterChange?: () => Promise<unknown>;
   private readonly followers: Follower[] = [];
   private confirmedAt = -Infinity;
   private running?: Promise<void>;
@@ -81,7 +83,10 @@ export class Mirror implements OnModuleInit, OnApplicationShutdown {
       return committed;
     });
     this.changes = result.catch(() => undefined);
-    return result;
+    return result.then(async (committed) => {
+      await this.afterChange?.();
+      return committed;
+    });
   }
 
   /** Like `change`, and `work` may decide from memory, which is exactly what the database has while it runs. */

@@ -4,7 +4,7 @@ import { Cancellation } from '#contracts/cancellation';
 import { CHECK_IDENTITY } from '#contracts/instruments';
 import { within } from '#contracts/within';
 import { publicToolName } from '#rules/tool-names';
-import { CallPath } from '../../calls/call-path.js';
+import { CallRouter } from '../../calls/call-router.js';
 import { Catalog, type PlacedDevice } from '../../catalog/catalog.js';
 import { addressOf } from '../../catalog/target-resolver.js';
 import type { Caller } from '../../identity/caller.js';
@@ -100,7 +100,7 @@ export class InstrumentDiscovery implements Feature {
     private readonly catalog: Catalog,
     private readonly book: ReservationBook,
     private readonly holds: Holds,
-    private readonly callPath: CallPath,
+    private readonly router: CallRouter,
   ) {}
 
   private describe(placed: PlacedDevice): ShownInstrument {
@@ -129,7 +129,7 @@ export class InstrumentDiscovery implements Feature {
     if (obstacle) return { scan: `skipped: ${obstacle}` };
     const cancellation = new Cancellation();
     const tool = publicToolName(placed.device.kind, CHECK_IDENTITY);
-    const asked = this.callPath
+    const asked = this.router
       .call(caller, { tool, args: { bench: addressOf(placed) }, cancellation })
       .then((result): Finding => ({
         scan: result.error ? result.error.text : result.becameJob ? NO_ANSWER : 'ok',

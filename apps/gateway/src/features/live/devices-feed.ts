@@ -2,7 +2,7 @@ import { fitsFilter, type HistoryEntry, type HistoryFilter } from '../../audit/h
 import type { Catalog } from '../../catalog/catalog.js';
 import type { Caller } from '../../identity/caller.js';
 import type { Benches } from '../../links/benches.js';
-import type { Links } from '../../links/links.js';
+import type { DeviceStates } from '../../links/device-states.js';
 import type { Feed, LastCall, Update } from './update.js';
 
 /** Each of these may have left the device changed. */
@@ -15,7 +15,7 @@ export class DevicesFeed implements Feed {
   private readonly forgotten = new Set<string>();
 
   constructor(
-    private readonly parts: { benches: Benches; catalog: Catalog; links: Links },
+    private readonly parts: { benches: Benches; catalog: Catalog; states: DeviceStates },
     private readonly bench: string,
     /** The entries that the caller may see. */
     private readonly own: HistoryFilter,
@@ -44,12 +44,12 @@ export class DevicesFeed implements Feed {
   }
 
   next(caller: Caller): Update {
-    const { benches, catalog, links } = this.parts;
+    const { benches, catalog, states } = this.parts;
     const bench = benches.find(this.bench);
     const devices = bench
       ? catalog.devicesOn(bench).filter((placed) => catalog.isVisible(caller, placed))
       : [];
-    const live = bench && links.presence(bench)?.link.liveStates;
+    const live = bench && states.latest(bench.id);
     const update: Update = {};
     for (const placed of devices) {
       const { name } = placed.device;

@@ -9,7 +9,7 @@ import { EventBus } from '../../events/event-bus.js';
 import type { Caller } from '../../identity/caller.js';
 import { Credentials } from '../../identity/credentials.js';
 import { Benches } from '../../links/benches.js';
-import { Links } from '../../links/links.js';
+import { DeviceStates } from '../../links/device-states.js';
 import { narrowed } from '../../policy/history-access.js';
 import { BenchView } from '../bench-view.js';
 import { filterSchema } from '../history.js';
@@ -58,7 +58,7 @@ export class LabEvents implements Feature {
     private readonly credentials: Credentials,
     private readonly benches: Benches,
     private readonly catalog: Catalog,
-    private readonly links: Links,
+    private readonly states: DeviceStates,
   ) {}
 
   /** It yields often, mostly nothing, so that the caller's access is checked as often. */
@@ -67,8 +67,8 @@ export class LabEvents implements Feature {
     const feeds: Feed[] = [open.use(new LabFeed(this.events, this.view, caller, watched))];
     if (filter) feeds.push(await this.fed(new CallsFeed(filter), filter, CALLS_PER_EVENT, open));
     if (watched !== undefined) {
-      const { benches, catalog, links } = this;
-      const feed = new DevicesFeed({ benches, catalog, links }, watched, narrowed(caller, {}));
+      const { benches, catalog, states } = this;
+      const feed = new DevicesFeed({ benches, catalog, states }, watched, narrowed(caller, {}));
       feeds.push(await this.fed(feed, { bench: watched }, LAST_CALLS_AMONG, open));
     }
     for (let sentAt = 0; ; await sleep(EVERY_MS)) {

@@ -1,5 +1,5 @@
 import { credentials, type ChannelCredentials, type ClientOptions } from '@grpc/grpc-js';
-import { CHANNEL_OPTIONS, LINK_SERVER_NAME } from '#contracts/link';
+import { CHANNEL_OPTIONS, LINK_SERVER_NAME } from './link.js';
 
 /** A connection of its own to the gateway, which trusts the pinned CA alone. */
 export function dial<Client>(
