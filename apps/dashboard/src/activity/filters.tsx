@@ -1,9 +1,10 @@
-import { Button, Group, NativeSelect, TextInput } from '@mantine/core';
-import { useState, type ReactNode } from 'react';
+import { Button, Group, TextInput } from '@mantine/core';
+import { type ReactNode } from 'react';
 import { useSearchParams } from 'wouter';
 import { ERROR_CODES } from '#contracts/errors';
 import { RISKS } from '#contracts/tools';
 import type { HistoryFilter } from '../api/types';
+import { ChoiceFilter, TextFilter, type FilterProps } from '../parts/address-filters';
 import { localInput } from '../parts/time';
 import { useQueryParameter } from '../parts/use-query-parameter';
 import { useMe } from '../shell/me';
@@ -25,7 +26,7 @@ export function Filters(): ReactNode {
     <Group gap="xs" align="end" component="search">
       {admin && <TextFilter name="user" label="User" />}
       <TextFilter name="bench" label="Bench" />
-      <TextFilter name="tool" label="Tool" />
+      <TextFilter name="tool" label="Tool" width={160} />
       <ChoiceFilter name="outcome" label="Outcome" choices={['ok', 'failed', 'pending', ...ERROR_CODES]} />
       <ChoiceFilter name="risk" label="Risk" choices={RISKS} />
       <TimeFilter name="since" label="From" />
@@ -35,47 +36,7 @@ export function Filters(): ReactNode {
   );
 }
 
-interface Named {
-  name: string;
-  label: string;
-}
-
-/** It takes whole names, so it applies at Enter or on leaving it. */
-function TextFilter({ name, label }: Named): ReactNode {
-  const [value, set] = useQueryParameter(name);
-  const [typed, setTyped] = useState<string>();
-  const apply = (): void => {
-    if (typed !== undefined) set(typed.trim());
-    setTyped(undefined);
-  };
-  return (
-    <TextInput
-      label={label}
-      placeholder="any"
-      w={name === 'tool' ? 160 : 96}
-      autoCapitalize="none"
-      value={typed ?? value}
-      onChange={(event) => setTyped(event.target.value)}
-      onBlur={apply}
-      onKeyDown={({ key }) => (key === 'Enter' ? apply() : undefined)}
-    />
-  );
-}
-
-function ChoiceFilter({ name, label, choices }: Named & { choices: readonly string[] }): ReactNode {
-  const [value, set] = useQueryParameter(name);
-  return (
-    <NativeSelect
-      label={label}
-      w={104}
-      data={[{ value: '', label: 'any' }, ...choices]}
-      value={value}
-      onChange={(event) => set(event.target.value)}
-    />
-  );
-}
-
-function TimeFilter({ name, label }: Named): ReactNode {
+function TimeFilter({ name, label }: FilterProps): ReactNode {
   const [value, set] = useQueryParameter(name);
   return (
     <TextInput

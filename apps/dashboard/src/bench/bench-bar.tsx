@@ -1,16 +1,21 @@
 import { Group, Paper, Progress, Text, Title } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { START_STREAM, START_SWEEP } from '#contracts/instruments';
+import { RUN_SEQUENCE } from '#contracts/sequence-run';
 import { cancelJob, extendReservation, resumeBench } from '../api/generated';
 import type { Bench } from '../api/types';
 import { BenchState, Holder } from '../benches/bench-state';
 import { HoldButton } from '../benches/hold-button';
 import { useLab } from '../live/lab';
 import { ActionButton } from '../parts/action-button';
+import { PageLink } from '../parts/page-link';
 import { timeText } from '../parts/time';
 import { useMe } from '../shell/me';
 import { StopButton } from './stop-button';
 import { useJobs } from './use-jobs';
+
+/** These report in JSON, which their instrument's panel or their run's page shows. */
+const SHOWN_ELSEWHERE: string[] = [START_STREAM, START_SWEEP, RUN_SEQUENCE];
 
 /** Stays in view: who is driving, what is running, and Stop. */
 export function BenchBar({ name, bench }: { name: string; bench?: Bench }): ReactNode {
@@ -67,8 +72,8 @@ function Jobs({ bench }: { bench: string }): ReactNode {
       {!!progress?.total && (
         <Progress w={120} aria-label="Progress" value={(100 * progress.progress) / progress.total} />
       )}
-      {/* These two report in JSON, which their instrument's panel shows. */}
-      {progress && tool !== START_STREAM && tool !== START_SWEEP && (
+      {tool === RUN_SEQUENCE && <PageLink href={`/runs/${job_id}`}>Follow the run</PageLink>}
+      {progress && !SHOWN_ELSEWHERE.includes(tool) && (
         <Text size="xs" c="dimmed" truncate maw={320}>
           {progress.progress}
           {progress.total && ` of ${progress.total}`} {progress.message}

@@ -13,13 +13,16 @@ export function Code({ children, isWhole }: { children: string; isWhole?: boolea
 }
 
 /** Never scrolls by itself, so that no line is out of sight of someone who reads to the end. */
-export function Source({ code }: { code: string }): ReactNode {
+export function Source({ code, below }: { code: string; below?: (line: number) => ReactNode }): ReactNode {
   return (
     <pre className="code mono whole">
       {scriptLines(code.trimEnd()).map((line, index) => (
-        <span key={index} className="line" data-line={index + 1}>
-          {printable(line)}
-        </span>
+        <Fragment key={index}>
+          <span className="line" data-line={index + 1}>
+            {printable(line)}
+          </span>
+          {below?.(index + 1)}
+        </Fragment>
       ))}
     </pre>
   );

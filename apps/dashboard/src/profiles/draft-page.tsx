@@ -2,6 +2,7 @@ import { Box, Stack } from '@mantine/core';
 import type { ReactNode } from 'react';
 import { printable } from '#contracts/printable';
 import { getProfileDraft } from '../api/generated';
+import { useBenchDependentQuery } from '../live/use-bench-dependent-query';
 import { Diff } from '../parts/diff';
 import { Loaded, Page, Section } from '../parts/page';
 import { Notice } from '../parts/status';
@@ -11,10 +12,12 @@ import { AffectedInstruments } from './affected-instruments';
 import { CommandTable, Lines } from './command-table';
 import { Decision } from './decision';
 import { DraftState, type Draft } from './draft';
-import { useProfilesQuery } from './use-profiles-query';
 
 export function DraftPage({ id }: { id: string }): ReactNode {
-  const query = useProfilesQuery(`draft ${id}`, () => getProfileDraft({ id }));
+  const query = useBenchDependentQuery({
+    queryKey: ['profiles', 'draft', id],
+    queryFn: () => getProfileDraft({ id }),
+  });
   return (
     <Page title={query.data?.key ?? 'Profile draft'} actions={query.data && <Decision draft={query.data} />}>
       <Loaded query={query}>

@@ -1,15 +1,14 @@
-import { Anchor } from '@mantine/core';
 import { useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
-import { Link } from 'wouter';
 import { printable } from '#contracts/printable';
 import { listProfileDrafts, listProfiles } from '../api/generated';
+import { useBenchDependentQuery } from '../live/use-bench-dependent-query';
 import { DataTable } from '../parts/data-table';
 import { Empty, Loaded, Page, Section } from '../parts/page';
+import { PageLink } from '../parts/page-link';
 import { Tags } from '../parts/status';
 import { timeText } from '../parts/time';
 import { DraftState } from './draft';
-import { useProfilesQuery } from './use-profiles-query';
 
 const INSTRUMENTS_SHOWN = 6;
 
@@ -55,7 +54,10 @@ function Drafts(): ReactNode {
 }
 
 function Available(): ReactNode {
-  const query = useProfilesQuery('available', () => listProfiles());
+  const query = useBenchDependentQuery({
+    queryKey: ['profiles', 'available'],
+    queryFn: () => listProfiles(),
+  });
   return (
     <Loaded query={query}>
       {({ profiles }) => (
@@ -86,9 +88,5 @@ function Available(): ReactNode {
 }
 
 function DraftLink({ id, name }: { id: string; name: string }): ReactNode {
-  return (
-    <Anchor component={Link} href={`/profiles/${id}`} inherit fw={500} className="wrap">
-      {name}
-    </Anchor>
-  );
+  return <PageLink href={`/profiles/${id}`}>{name}</PageLink>;
 }

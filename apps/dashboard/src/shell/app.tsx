@@ -14,8 +14,12 @@ import { Empty, Loading, Page } from '../parts/page';
 import { DraftPage } from '../profiles/draft-page';
 import { ProfilesPage } from '../profiles/profiles-page';
 import { ReservationsPage } from '../reservations/reservations-page';
+import { RunPage } from '../runs/run-page';
+import { RunsPage } from '../runs/runs-page';
 import { ScriptPage } from '../scripts/script-page';
 import { ScriptsPage } from '../scripts/scripts-page';
+import { SequencePage } from '../sequences/sequence-page';
+import { SequencesPage } from '../sequences/sequences-page';
 import { Invitation, SignIn, Unreachable } from './entrances';
 import { MeContext } from './me';
 import { Shell } from './shell';
@@ -55,6 +59,10 @@ export function App(): ReactNode {
           <Route path="/confirmations/:id?">{({ id }) => <ConfirmationsPage id={id} />}</Route>
           <Route path="/scripts" component={ScriptsPage} />
           <Route path="/scripts/:name">{({ name }) => <ScriptPage key={name} name={name} />}</Route>
+          <Route path="/sequences" component={SequencesPage} />
+          <Route path="/sequences/:id">{({ id }) => <SequencePage key={id} id={id} />}</Route>
+          <Route path="/runs" component={RunsPage} />
+          <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
           <Route path="/profiles" component={ProfilesPage} />
           <Route path="/profiles/:id">{({ id }) => <DraftPage key={id} id={id} />}</Route>
           <Route path="/connect" component={ConnectPage} />

@@ -6,7 +6,9 @@ import {
   IconCode,
   IconCpu,
   IconFileDescription,
+  IconListCheck,
   IconPlugConnected,
+  IconReportAnalytics,
   IconSettings,
   IconShieldCheck,
 } from '@tabler/icons-react';
@@ -28,6 +30,8 @@ const PLACES = [
   { href: '/activity', label: 'Activity', Icon: IconActivity },
   { href: '/confirmations', label: 'Confirmations', Icon: IconShieldCheck },
   { href: '/scripts', label: 'Scripts', Icon: IconCode },
+  { href: '/sequences', label: 'Sequences', Icon: IconListCheck },
+  { href: '/runs', label: 'Runs', Icon: IconReportAnalytics },
   { href: '/profiles', label: 'Profiles', Icon: IconFileDescription },
   { href: '/connect', label: 'Connect', Icon: IconPlugConnected },
   { href: '/admin', label: 'Admin', Icon: IconSettings },
@@ -78,7 +82,11 @@ export function Shell({ children }: { children: ReactNode }): ReactNode {
           <Account />
         </Group>
       </AppShell.Header>
-      <AppShell.Navbar p={6} display={isOpen ? 'flex' : { base: 'none', sm: 'flex' }}>
+      <AppShell.Navbar
+        p={6}
+        style={{ overflowY: 'auto' }}
+        display={isOpen ? 'flex' : { base: 'none', sm: 'flex' }}
+      >
         {PLACES.filter(({ href }) => admin || href !== '/admin').map(({ href, label, Icon }) => (
           <NavLink
             key={href}

@@ -2,6 +2,7 @@ import { useComputedColorScheme } from '@mantine/core';
 import { useElementSize } from '@mantine/hooks';
 import { useEffect, useEffectEvent, useRef, type ReactNode } from 'react';
 import uPlot from 'uplot';
+import { categoryAxis, limitLines } from './plot-plugins';
 import { quantityText } from './quantity';
 
 const HEIGHT = 190;
@@ -15,26 +16,32 @@ interface Props {
   isBand?: boolean;
   /** Default: the index of each value. */
   x?: { label: string; unit?: string; values: number[] };
+  /** In place of `x`: what each value belongs to, such as a board. */
+  categories?: { label: string; names: string[] };
+  /** Drawn as dashed lines, and always in view. */
+  limits?: number[];
   /** For an owner that has finer data for the stretch which was dragged over. */
   onZoom?: (from: number, to: number) => void;
 }
 
 /** Dragging zooms, and without `onZoom` a double click zooms out. */
-export function Plot({ traces, unit, isBand, x, onZoom }: Props): ReactNode {
-  const { label: xLabel = 'index', unit: xUnit } = x ?? {};
+export function Plot({ traces, unit, isBand, x, categories, limits = [], onZoom }: Props): ReactNode {
+  const [xLabel, xUnit] = [(x ?? categories)?.label ?? 'index', x?.unit];
   const zoomsItself = onZoom === undefined;
   const zoom = useEffectEvent((from: number, to: number) => onZoom?.(from, to));
   const { ref, width } = useElementSize<HTMLDivElement>();
   const holder = useRef<HTMLDivElement>(null);
   const plot = useRef<uPlot>(undefined);
   const isDark = useComputedColorScheme() === 'dark';
-  const names = JSON.stringify(Object.keys(traces));
+  // As text, so that the plot is made again only when they differ.
+  const layout = JSON.stringify([Object.keys(traces), limits, categories?.names]);
 
   useEffect(() => {
     if (!holder.current || width === 0) return undefined;
+    const [names, levels, xNames] = JSON.parse(layout) as [string[], number[], string[] | null];
     const line = { stroke: isDark ? '#ffffff1c' : '#00000014', width: 1 };
     const axis = { stroke: isDark ? '#a3a9b1' : '#5a626b', grid: line, ticks: line };
-    const series = (JSON.parse(names) as string[]).map((label, index) => ({
+    const series = names.map((label, index) => ({
       label,
       ...legendIn(unit),
       stroke: TRACE_COLOURS[isBand ? 0 : index % TRACE_COLOURS.length],
@@ -44,7 +51,12 @@ export function Plot({ traces, unit, isBand, x, onZoom }: Props): ReactNode {
       made.setSelect({ left: 0, top: 0, width: 0, height: 0 }, false);
       if (dragged > 0) zoom(made.posToVal(left, 'x'), made.posToVal(left + dragged, 'x'));
     };
+    const plugins = [
+      ...(xNames ? [categoryAxis(xNames)] : []),
+      ...(levels.length > 0 ? [limitLines(levels, isDark)] : []),
+    ];
     const options = {
+      plugins,
       width,
       height: HEIGHT,
       bands: isBand ? [{ series: [1, 2] as [number, number], fill: `${TRACE_COLOURS[0]}88` }] : [],
@@ -61,7 +73,7 @@ export function Plot({ traces, unit, isBand, x, onZoom }: Props): ReactNode {
       holder.current,
     ));
     return () => made.destroy();
-  }, [names, width, isDark, unit, isBand, xLabel, xUnit, zoomsItself]);
+  }, [layout, width, isDark, unit, isBand, xLabel, xUnit, zoomsItself]);
 
   useEffect(() => {
     const values = Object.values(traces);

@@ -39,12 +39,12 @@ export function readingText(step: StepRecord): string {
   return step.unit && numberOf(step) !== undefined ? `${valueText(step)} ${step.unit}` : valueText(step);
 }
 
-export function limitsText({ limits, unit }: StepRecord): string {
+export function limitsText({ limits, unit }: Pick<StepRecord, 'limits' | 'unit'>): string {
   if (!limits) return '';
   return unit ? `${limits.text} ${unit}` : limits.text;
 }
 
-export function marginText({ margin }: StepRecord): string {
+export function marginText({ margin }: Pick<StepRecord, 'margin'>): string {
   return margin === undefined ? '' : `${Number((margin * 100).toPrecision(3))}%`;
 }
 
