@@ -49,6 +49,7 @@ beforeAll(async () => {
   lab = await Lab.start(scratch, { command: 'demo' });
   ada = await lab.person('ada');
   ({ page, faults } = await visit(await launching, lab, '/sequences', ada.session));
+  await page.getByText('Live', { exact: true }).waitFor();
   await until('the instruments to answer', async () => {
     const { devices } = await lab.rest('GET /capabilities?bench=power-1');
     return devices?.length > 0 && devices.every(({ state }) => state === 'ready');
@@ -165,8 +166,16 @@ it('puts a prompt to the operator, who finds the run from its bench', async () =
   expect(await step('Lamp')).toMatch(/ada answered yes .*: bright/);
 });
 
-it('aborts a run, whose cleanup still follows', async () => {
+it('says why a run did not start', async () => {
   await follow('Version 2');
+  await lab.call('stop_bench', { bench: 'power-1' }, ada.token);
+  await page.getByLabel('Serial number').fill('LAMP-4');
+  await button('Run').click();
+  await sees(section('Run version 2').getByRole('alert'), /stopped/i);
+  await lab.rest('POST /benches/power-1/resume', {}, ada.session);
+});
+
+it('aborts a run, whose cleanup still follows', async () => {
   await run('LAMP-4');
   await section('Waiting for the operator').waitFor();
   await button('Abort').click();

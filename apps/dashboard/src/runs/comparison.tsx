@@ -66,7 +66,7 @@ function Trend({ step, runs }: { step: Compared['steps'][number]; runs: Compared
         figures={{
           Yield: yieldText(step.yield),
           'Least margin': marginText({ margin: step.least_margin }),
-          'Marginal passes': marginal > 0 ? String(marginal) : '',
+          Marginal: marginal > 0 ? String(marginal) : '',
           Mean: mean === undefined ? '' : quantityText(mean, unit),
           Limits: printable(limitsText(step)),
         }}
@@ -96,7 +96,7 @@ function Trend({ step, runs }: { step: Compared['steps'][number]; runs: Compared
 /** Leaves out those without a value. */
 function Figures({ figures, size }: { figures: Record<string, string>; size?: string }): ReactNode {
   return (
-    <Group component="dl" gap="4px 24px" m={0}>
+    <Group component="dl" gap="4px 18px" m={0}>
       {Object.entries(figures).map(
         ([name, text]) =>
           text && (

@@ -9,7 +9,7 @@ import { Facts } from '../parts/text';
 const FORMAT_NAMES: Record<ReportFormat, string> = {
   html: 'HTML',
   pdf: 'PDF',
-  junit: 'JUnit XML',
+  junit: 'JUnit',
   csv: 'CSV',
   json: 'JSON',
 };

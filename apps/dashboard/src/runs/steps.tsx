@@ -5,7 +5,6 @@ import { isNotable, type StepRecord } from '#sequences/record';
 import { limitsText, marginText, nameText, readingText, sentText } from '#sequences/report/content/step-text';
 import { DataTable } from '../parts/data-table';
 import { Empty, Section } from '../parts/page';
-import { timeText } from '../parts/time';
 import { useQueryParameter } from '../parts/use-query-parameter';
 import { StepVerdict } from './verdict';
 
@@ -24,7 +23,6 @@ const COLUMNS: Record<string, (step: StepRecord) => ReactNode> = {
   Sent: (step) => <div className="step-text mono">{printable(sentText(step))}</div>,
   'Raw reply': ({ raw = '' }) => <div className="step-text mono">{printable(raw)}</div>,
   Instrument: ({ device, identity = '' }) => <span title={printable(identity)}>{device}</span>,
-  Time: ({ at, verdict }) => verdict !== 'skipped' && <span className="nowrap">{timeText(at, true)}</span>,
 };
 
 export function Steps({ steps }: { steps: StepRecord[] }): ReactNode {

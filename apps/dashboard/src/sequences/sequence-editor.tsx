@@ -55,6 +55,11 @@ export function SequenceEditor({ sequence }: { sequence?: Sequence }): ReactNode
               Version {latestOf(sequence)} is newer. What you save follows it, without its changes.
             </Notice>
           )}
+          {!sequence && (
+            <Text size="xs" c="dimmed">
+              With the name of another sequence, it becomes that one’s next version.
+            </Text>
+          )}
           <YamlField
             value={yaml}
             onChange={(text) => {

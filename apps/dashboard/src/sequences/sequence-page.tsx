@@ -1,4 +1,4 @@
-import { Anchor, Box, Button, Group, NativeSelect, SimpleGrid, Stack } from '@mantine/core';
+import { Anchor, Box, Button, Group, NativeSelect, Stack } from '@mantine/core';
 import { keepPreviousData } from '@tanstack/react-query';
 import { Fragment, useEffect, type ReactNode } from 'react';
 import { Link } from 'wouter';
@@ -58,7 +58,7 @@ export function SequencePage({ id }: { id: string }): ReactNode {
         {(sequence) => (
           <Fragment key={sequence.version}>
             <Standing sequence={sequence} />
-            <SimpleGrid cols={{ base: 1, lg: 2 }} spacing="sm">
+            <div className="review-columns">
               <Stack gap="sm">
                 {mayWrite && <StartRun sequence={sequence} />}
                 {sequence.reviews.map((review) => (
@@ -75,7 +75,7 @@ export function SequencePage({ id }: { id: string }): ReactNode {
                   </Box>
                 </Section>
               </Stack>
-            </SimpleGrid>
+            </div>
           </Fragment>
         )}
       </Loaded>
