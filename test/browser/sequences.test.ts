@@ -166,16 +166,8 @@ it('puts a prompt to the operator, who finds the run from its bench', async () =
   expect(await step('Lamp')).toMatch(/ada answered yes .*: bright/);
 });
 
-it('says why a run did not start', async () => {
-  await follow('Version 2');
-  await lab.call('stop_bench', { bench: 'power-1' }, ada.token);
-  await page.getByLabel('Serial number').fill('LAMP-4');
-  await button('Run').click();
-  await sees(section('Run version 2').getByRole('alert'), /stopped/i);
-  await lab.rest('POST /benches/power-1/resume', {}, ada.session);
-});
-
 it('aborts a run, whose cleanup still follows', async () => {
+  await follow('Version 2');
   await run('LAMP-4');
   await section('Waiting for the operator').waitFor();
   await button('Abort').click();
@@ -192,4 +184,11 @@ it('withdraws an approval, and locks the last version', async () => {
   await decide('Lock');
   await page.getByText('Locked at version 3 by ada').waitFor();
   expect(await button('Edit').count()).toBe(0);
+});
+
+it('says why a run did not start', async () => {
+  await lab.call('stop_bench', { bench: 'power-1' }, ada.session);
+  await page.getByLabel('Serial number').fill('LAMP-5');
+  await button('Run').click();
+  expect(await section('Run version 3').getByRole('alert').innerText()).toMatch(/stopped.*nothing was run/i);
 });
