@@ -4,10 +4,10 @@ import { beforeAll, expect, it } from 'vitest';
 import { Balancer } from '../support/balancer.ts';
 import { Cluster, type Replica } from '../support/cluster.ts';
 import { fileScratch } from '../support/file-scratch.ts';
-import { headersFor, PROBE, safeMark, TestBench } from '../support/lab.ts';
+import { SAFE, SAFE_PROBE } from '../support/holding-lab.ts';
+import { headersFor, TestBench } from '../support/lab.ts';
 import { until } from '../support/scratch.ts';
 
-const SAFE = 999;
 const scratch = fileScratch();
 let cluster: Cluster;
 let owner: Replica, other: Replica, third: Replica;
@@ -16,7 +16,7 @@ let bench: TestBench;
 beforeAll(async () => {
   cluster = await Cluster.start(scratch, 3);
   [owner, other, third] = cluster.replicas;
-  bench = await cluster.addBench('far', [{ ...PROBE, safeState: [safeMark(SAFE)] }], {}, owner);
+  bench = await cluster.addBench('far', [SAFE_PROBE], {}, owner);
   for (const replica of cluster.replicas)
     await until('the bench', async () => (await replica.rest('GET /status?bench=far')).state === 'online');
 });

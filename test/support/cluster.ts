@@ -90,6 +90,10 @@ export class Cluster {
       });
   }
 
+  relaunch(bench: TestBench): void {
+    bench.launch(['--gateway', `127.0.0.1:${this.lines.get(bench)?.port}`]);
+  }
+
   /** Its edge links to `first` while that is ready. */
   async addBench(
     name: string,
