@@ -2,6 +2,9 @@ import { isJsonObject, type JsonObject } from '#contracts/json';
 import { Flaw } from '#rules/flaw';
 import { quantityIn } from '#rules/typed-arguments';
 
+/** Left empty, these mean just what they seem to. Any other would lose a limit, or take a default unseen. */
+const MAY_BE_EMPTY = ['name', 'description', 'config', 'parameters', 'cleanup'];
+
 /** One mapping of a sequence file. Its keys may be in any case, and an unknown one is a flaw: it may be a limit. */
 export class Keys {
   private readonly values = new Map<string, unknown>();
@@ -14,6 +17,8 @@ export class Keys {
       if (!known.includes(key))
         throw new Flaw([spelt], `unknown key "${spelt}"; here the keys are ${known.join(', ')}`);
       if (this.values.has(key)) throw new Flaw([spelt], `"${key}" is there twice`);
+      if (value === null && !MAY_BE_EMPTY.includes(key))
+        throw new Flaw([spelt], `"${key}" is empty; give it a value, or leave the key out`);
       this.values.set(key, value ?? undefined);
     }
   }

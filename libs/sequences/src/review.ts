@@ -6,7 +6,14 @@ import { judgeNumber, MATCHES, type Check, type NumericCheck } from './checks.js
 import type { Remark, Sequence } from './sequence.js';
 import { factorBetween } from './units.js';
 
-export const NOTE_KINDS = ['dangerous', 'raw_scpi', 'output_left_on', 'no_settling', 'cannot_fail'] as const;
+export const NOTE_KINDS = [
+  'dangerous',
+  'raw_scpi',
+  'output_left_on',
+  'no_settling',
+  'cannot_fail',
+  'unit_on_trust',
+] as const;
 export type Note = Remark & { kind: (typeof NOTE_KINDS)[number] };
 
 /** Beyond any reading: SCPI has larger numbers only for an overload. */
@@ -21,6 +28,7 @@ export function reviewNotes(sequence: Sequence, steps: BoundStep[]): Note[] {
       notes.set(key, { kind, line: sequence.lineOf(path), step: series?.name ?? name, text });
   };
   const live = new Map<string, BoundStep>();
+  const fitsAnyText = new Map<string, boolean>();
   let unsettled: BoundStep | undefined;
   for (const step of steps) {
     const { call } = step;
@@ -31,17 +39,20 @@ export function reviewNotes(sequence: Sequence, steps: BoundStep[]): Note[] {
     const { device, tool, args } = call;
     const switching = switchingOf(tool, args);
     const danger = dangerOf(call);
-    if (device.instrument && tool.name === SEND_SCPI)
+    const isRaw = device.instrument !== undefined && tool.name === SEND_SCPI;
+    const ifAborted = step.cleanup && danger ? ' After an abort, a dangerous cleanup step is skipped.' : '';
+    if (isRaw)
       note(
         'raw_scpi',
         step,
-        `It sends raw SCPI, which no range of a profile checks: ${String(args.scpi_command)}`,
+        `It sends raw SCPI, which no range of a profile checks.${ifAborted} It is: ${String(args.scpi_command)}`,
       );
-    else if (danger)
+    else if (danger) note('dangerous', step, `${danger}${ifAborted}`);
+    if ('unit' in step && step.unit && (isRaw || (tool.reading && !tool.reading.unit && !step.field)))
       note(
-        'dangerous',
+        'unit_on_trust',
         step,
-        `${danger}${step.cleanup ? ' After an abort, a dangerous cleanup step is skipped.' : ''}`,
+        `The reading has no unit of its own, so it is taken to be in ${step.unit}, and is not converted.`,
       );
     if (step.type !== 'action' && unsettled)
       note(
@@ -49,7 +60,7 @@ export function reviewNotes(sequence: Sequence, steps: BoundStep[]): Note[] {
         step,
         `It reads right after "${unsettled.name}", with no wait for the board to settle.`,
       );
-    const vacuity = 'check' in step && step.check && vacuityOf(step.check, call, step.unit);
+    const vacuity = 'check' in step && step.check && vacuityOf(step.check, call, fitsAnyText, step.unit);
     if (vacuity) note('cannot_fail', step, vacuity);
     const output = `${device.name}${typeof args.channel === 'number' || typeof args.channel === 'string' ? ` channel ${args.channel}` : ''}`;
     if (switching === 'on') live.set(output, step);
@@ -81,12 +92,23 @@ function dangerOf({ device, tool, args }: BoundCall): string | undefined {
     : undefined;
 }
 
-function vacuityOf(check: Check, call: BoundCall, unit?: string): string | undefined {
+function vacuityOf(
+  check: Check,
+  call: BoundCall,
+  fitsAnyText: Map<string, boolean>,
+  unit?: string,
+): string | undefined {
   if (check.of === 'truth') return undefined;
-  if (check.of === 'text')
-    return ['', 'x', '0'].every((text) => MATCHES[check.match](text, check.expected))
-      ? 'Any text fits it.'
-      : undefined;
+  if (check.of === 'text') {
+    // Once for each: a repeat may have one large pattern thousands of times.
+    const key = `${check.match} ${check.expected}`;
+    if (!fitsAnyText.has(key))
+      fitsAnyText.set(
+        key,
+        ['', 'x', '0'].every((text) => MATCHES[check.match](text, check.expected)),
+      );
+    return fitsAnyText.get(key) ? 'Any text fits it.' : undefined;
+  }
   if (check.comparison === 'LOG') return 'It records the value and compares it with nothing.';
   if (check.comparison === 'NE') return 'A measured value is hardly ever exactly that one.';
   if (passesAll(check, -BEYOND_ANY_READING, BEYOND_ANY_READING)) return 'Every number is within its limits.';

@@ -2,7 +2,8 @@ import { BenchgateError } from '#contracts/errors';
 import { splitOutsideQuotes } from '../scpi/message.js';
 import { scpiNumber } from '../scpi/numbers.js';
 
-export type Status = 'overload' | 'negative_overload' | 'not_a_number';
+export const STATUSES = ['overload', 'negative_overload', 'not_a_number'] as const;
+export type Status = (typeof STATUSES)[number];
 
 /** SCPI's infinity is 9.9E37 and its not-a-number 9.91E37. Neither survives a float32 exactly. */
 export const LEAST_OVERLOAD = 9.89e37;
