@@ -63,6 +63,7 @@ const RAIL = step('numeric_limit', 'dmm', 'measure_voltage_dc', {
   high_limit: 3.4,
   comparison: 'GELE',
 });
+const OFF = step('action', 'psu', 'output_off');
 const mark = (n: number) => step('action', 'probe', 'mark', { parameters: { n } });
 
 const draft = (yaml: string | object, token = author.token) =>
@@ -90,6 +91,11 @@ async function underWay(sequence: object): Promise<string> {
   await until('the supply', () => psu.sim.outputOn);
   return run_id;
 }
+
+const cancel = (id: string) => lab.call('cancel_job', { job_id: id }, author.token);
+const stop = () => lab.call('stop_bench', { bench: 'power' }, author.token);
+const atStep = (id: string, index: number) =>
+  until(`step ${index}`, async () => (await runOf(id, 'wait_seconds=0')).current?.step === index);
 
 it('runs only what a second person has approved, and each edit needs that anew', async () => {
   const yaml = readFileSync(EXAMPLE, 'utf8');
@@ -215,8 +221,7 @@ it('ends with the supply off when the multimeter vanishes, and calls that an err
 });
 
 it.each([
-  ['a cancel', (id: string) => lab.call('cancel_job', { job_id: id }, author.token)],
-  ['a Stop', () => lab.call('stop_bench', { bench: 'power' }, author.token)],
+  ['a cancel', cancel],
   ['the end of its hold', () => lab.release({}, author.token)],
 ])('runs its cleanup after %s, but nothing dangerous', async (_, abort) => {
   const marks = bench.marks().length;
@@ -231,6 +236,94 @@ it.each([
   expect([run.verdict, verdictsOf(run)]).toEqual(['aborted', 'done done aborted skipped done skipped done']);
   expect([bench.marks().slice(marks), psu.sim.outputOn]).toEqual([[7, 8], false]);
   expect(writesTo(psu.sim).filter((message) => message === ':OUTP ON')).toHaveLength(1);
+});
+
+it('only reads and switches off after a Stop, and does not wait', async () => {
+  const marks = bench.marks().length;
+  const id = await underWay({
+    name: 'stop',
+    steps: [...POWER_UP, wait(20_000)],
+    cleanup: [wait(20_000), mark(7), step('measure', 'dmm', 'measure_voltage_dc'), OFF],
+  });
+  await stop();
+  const run = await runOf(id);
+  expect([run.verdict, verdictsOf(run)]).toEqual(['aborted', 'done done aborted skipped skipped done done']);
+  expect(bench.marks().slice(marks)).toEqual([]);
+});
+
+it('finishes a cleanup wait through a cancel, and lets a Stop end the cleanup', async () => {
+  const marks = bench.marks().length;
+  const id = await underWay({
+    name: 'drain',
+    steps: POWER_UP,
+    cleanup: [
+      wait(700),
+      mark(1),
+      step('action', 'probe', 'count', { parameters: { to: 600 } }),
+      mark(2),
+      OFF,
+    ],
+  });
+  await atStep(id, 3);
+  void cancel(id);
+  await atStep(id, 5);
+  await stop();
+  const run = await runOf(id);
+  expect([run.verdict, verdictsOf(run)]).toEqual(['aborted', 'done done done done aborted skipped done']);
+  expect(run.steps[2].duration_ms).toBeGreaterThan(690);
+  expect(bench.marks().slice(marks)).toEqual([1]);
+});
+
+it('is no pass if it is cancelled during its last step', async () => {
+  const last = step('numeric_limit', 'probe', 'echo', { parameters: { value: 1, ms: 700 }, high_limit: 2 });
+  const id = await underWay({ name: 'last', steps: [...POWER_UP, last] });
+  await atStep(id, 3);
+  await cancel(id);
+  const run = await runOf(id);
+  expect([run.verdict, run.steps[2].verdict, run.steps[2].value, psu.sim.outputOn]).toEqual([
+    'aborted',
+    'aborted',
+    1,
+    false,
+  ]);
+});
+
+it("stops the hold's other jobs before its safe state, and tells the next caller", async () => {
+  const idle = await approved({ name: 'idle', steps: [mark(1), wait(20_000)] });
+  const other = await underWay({ name: 'other', steps: [...POWER_UP, wait(20_000), RAIL], cleanup: [OFF] });
+  const id = (await start(idle, { background: true })).result.run_id;
+  await cancel(id);
+  expect(await runOf(other)).toMatchObject({
+    verdict: 'error',
+    reason: expect.stringContaining(`run ${id} was cut short`),
+  });
+  await runOf(id);
+  const next = () => lab.codeOf('probe__mark', { n: 1 }, author.token);
+  expect([await next(), await next()]).toEqual(['device_reset', 'ok']);
+});
+
+it('makes the bench safe if its last step stops it, which is news only if more was set up', async () => {
+  const never = step('numeric_limit', 'dmm', 'measure_voltage_dc', { low_limit: 99 });
+  const id = await approved({ name: 'halt', on_fail: 'stop', steps: [...POWER_UP, never] });
+  for (let boards = 0; boards < 2; boards++) {
+    expect((await start(id)).result).toMatchObject({ verdict: 'fail', safe_state: 'ok' });
+    expect(psu.sim.outputOn).toBe(false);
+  }
+  await lab.call('probe__mark', { n: 1 }, author.token);
+  await start(id);
+  expect((await start(id)).error.code).toBe('device_reset');
+});
+
+it.each([
+  ['a no', 60_000, 'aborted'],
+  ['no answer', 1, 'error'],
+])('runs no dangerous cleanup after %s to a prompt', async (name, timeout_ms, verdict) => {
+  const steps = [{ type: 'prompt', config: { message: 'Cover closed?', timeout_ms } }];
+  const id = (await start(await approved({ name, steps, cleanup: [POWER_UP[1], mark(1)] }))).result.run_id;
+  if ((await runOf(id)).current)
+    await lab.rest(`POST /runs/${id}/answer`, { step: 1, ok: false }, author.session);
+  const run = await runOf(id);
+  expect([run.verdict, verdictsOf(run)]).toEqual([verdict, `${verdict} skipped done`]);
 });
 
 it('waits for a person, goes on through a restart of the gateway, and keeps its record', async () => {
@@ -262,6 +355,9 @@ it('waits for a person, goes on through a restart of the gateway, and keeps its 
   ]);
   await lab.postgres.query('DELETE FROM artifacts; DELETE FROM jobs');
   expect(await runOf(id)).toEqual(run);
+  // As if its job had been pruned while steps were still missing.
+  await lab.postgres.query(`UPDATE sequence_runs SET settled = false WHERE id = '${id}'`);
+  expect(await runOf(id)).toMatchObject({ verdict: 'fail', counts: run.counts, steps_incomplete: true });
 });
 
 it('makes the bench safe after a crash of its edge, and no longer holds once a profile has changed', async () => {

@@ -18,6 +18,7 @@ import { BenchHandover } from './hold/bench-handover.js';
 import { HoldKeeper } from './hold/hold-keeper.js';
 import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
 import { CatchUp, Restoration } from './hold/refit.js';
+import type { Job } from './jobs/job-steps.js';
 import { Jobs } from './jobs/jobs.js';
 import { RunMarks } from './jobs/run-marks.js';
 import { enrolledIdentity } from './link/enrol.js';
@@ -66,7 +67,7 @@ export async function runEdge(
   const executor = new Executor(bench, keeper, journal, artifactParts);
   const actions = new OwnActions(journal, clock);
   const open = new OpenCalls();
-  const own = new OwnCalls(executor, actions);
+  const own = new OwnCalls(executor, actions, open);
   const deployParts = { bench, keeper, state, transfers, actions, scratch, log };
   const deployed = bench.all
     .filter(({ config }) => config.allowDeploy)
@@ -78,12 +79,12 @@ export async function runEdge(
   ];
   const handover = new BenchHandover(bench, open, own, refits);
   const runMarks = new RunMarks(state);
-  const makeSafe = async (cause: string): Promise<string | undefined> => {
-    const failure = await handover.makeSafeWithinHold(cause);
-    if (failure) keeper.fail(failure);
-    return failure;
-  };
-  const jobs = new Jobs({
+  const makeSafe = (cause: string, job: Job): Promise<string | undefined> =>
+    keeper.makeSafeWithinHold(cause, job, {
+      stopOthers: () => jobs.stopAllBut(job, `${cause}, and the bench was put in its safe state.`),
+      run: () => handover.makeSafeWithinHold(cause),
+    });
+  const jobs: Jobs = new Jobs({
     bench,
     keeper,
     executor,

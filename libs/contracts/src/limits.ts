@@ -77,5 +77,9 @@ export const SEQUENCE_LIMITS = {
   versions: 100_000,
   comparedRuns: 200,
   comparedSteps: 500_000,
-  cleanupWaitMs: 30_000,
+  /** Distinct regular expressions in one file, and their characters and compiled instructions in all. */
+  patterns: 100,
+  patternCharacters: 2000,
+  patternInstructions: 50_000,
+  unattendedCleanupMs: 30_000,
 } as const;

@@ -3,7 +3,7 @@ export const RUN_SEQUENCE = 'run_sequence';
 /** The arguments of the call that has an edge run a test sequence. */
 export interface SequenceRun {
   yaml: string;
-  /** JSON: the devices as they were approved. The edge runs it on no others. */
+  /** JSON: the devices and calls as they were approved. The edge runs it with no others. */
   basis: string;
   timeoutMs: number;
   rate?: number;

@@ -1,8 +1,10 @@
+import { createHash } from 'node:crypto';
 import type { BenchCatalog, PublishedDevice } from '#contracts/catalog';
 import { messageOf } from '#contracts/errors';
 import { SEND_SCPI } from '#contracts/instruments';
 import type { JsonObject } from '#contracts/json';
 import type { ToolDescriptor } from '#contracts/tools';
+import { riskOfCall } from '#rules/call-risk';
 import { commandMeant } from '#rules/find-command';
 import { revocation } from '#rules/overrides';
 import { validatorFor } from '#rules/schemas';
@@ -80,8 +82,21 @@ function callOf(
   return { device, tool, args };
 }
 
-/** What an approval holds for: the kind of each device, and the profile or app that gives its commands their meaning. */
-export function basisOf(devices: PublishedDevice[]): Basis {
+/** What an approval holds for, as JSON. The calls count too: `max` and a call's risk follow the bench's own settings. */
+export function basisOf({ devices, steps }: Binding): string {
+  const calls = createHash('sha256');
+  for (const { call } of steps) {
+    if (!call) continue;
+    const { device, tool, args } = call;
+    calls.update(
+      JSON.stringify([device.name, tool.name, args, riskOfCall(tool, args), tool.dangerousAtTimes]),
+    );
+  }
+  return JSON.stringify({ devices: versionsOf(devices), calls: calls.digest('hex') });
+}
+
+/** The kind of each device, and the profile or app that gives its commands their meaning. */
+export function versionsOf(devices: PublishedDevice[]): Basis {
   return devices.map(({ name, kind, version, deployment, instrument }) => ({
     device: name,
     kind,

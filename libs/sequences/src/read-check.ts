@@ -1,8 +1,8 @@
-import { messageOf } from '#contracts/errors';
-import { Flaw } from '#rules/flaw';
+import { Flaw, within } from '#rules/flaw';
 import { quantityIn, truthOf } from '#rules/typed-arguments';
 import { COMPARISONS, MATCHES, rounded, type Check, type Comparison, type NumericCheck } from './checks.js';
 import type { Keys } from './keys.js';
+import type { Patterns } from './patterns.js';
 
 const CODES = [...(Object.keys(COMPARISONS) as Comparison[]), 'NONE'] as const;
 const SHARES: Record<string, number> = { '%': 1e-2, ppm: 1e-6 };
@@ -47,15 +47,11 @@ function aboutNominal(config: Keys, unit = ''): { low: number; high: number } {
   return { low: rounded(nominal - distance), high: rounded(nominal + distance) };
 }
 
-export function readTextCheck(config: Keys): Check {
+export function readTextCheck(config: Keys, patterns: Patterns): Check {
   const match = config.oneOf('match', Object.keys(MATCHES) as (keyof typeof MATCHES)[]) ?? 'exact';
   const expected = config.text('expected', 1000);
   if (expected === undefined) throw new Flaw(['expected'], '"expected" is missing');
-  try {
-    MATCHES[match]('', expected);
-  } catch (error) {
-    throw new Flaw(['expected'], `${messageOf(error)} (patterns have no look-around or back-references)`);
-  }
+  if (match === 'regex') within(['expected'], () => patterns.admit(expected));
   return { of: 'text', match, expected };
 }
 

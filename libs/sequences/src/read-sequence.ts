@@ -4,6 +4,7 @@ import { LIMITS, SEQUENCE_LIMITS } from '#contracts/limits';
 import { Flaw, within, type Path } from '#rules/flaw';
 import { parseTextYaml } from '#rules/text-yaml';
 import { Keys } from './keys.js';
+import { Patterns } from './patterns.js';
 import { readNumericCheck, readTextCheck, readTruthCheck } from './read-check.js';
 import { STEP_TYPES } from './record.js';
 import type { CallStep, Sequence, Step } from './sequence.js';
@@ -81,6 +82,7 @@ export function readSequence(yaml: string, fileName = 'sequence'): Sequence {
 
 class StepReader {
   readonly steps: Step[] = [];
+  private readonly patterns = new Patterns();
   private charactersLeft: number = SEQUENCE_LIMITS.expandedCharacters;
 
   readAll(keys: Keys, key: string, path: Path, setting: Setting): void {
@@ -116,7 +118,14 @@ class StepReader {
         innermost === undefined
           ? undefined
           : { name: asWritten, variable: innermost, x: String(variables.get(innermost)) };
-      this.steps.push({ name, series, path, cleanup, stopsOnFail, ...ofType(type, config, closeWithin) });
+      this.steps.push({
+        name,
+        series,
+        path,
+        cleanup,
+        stopsOnFail,
+        ...ofType(type, config, closeWithin, this.patterns),
+      });
     });
   }
 
@@ -180,7 +189,7 @@ function settled(keys: Keys, around: Setting): Setting {
   };
 }
 
-function ofType(type: Step['type'], config: Keys, closeWithin: number) {
+function ofType(type: Step['type'], config: Keys, closeWithin: number, patterns: Patterns) {
   if (type === 'wait') {
     const durationMs = config.milliseconds('duration_ms', LIMITS.maxJobMs);
     if (durationMs === undefined) throw new Flaw([], '"duration_ms" is missing');
@@ -203,7 +212,7 @@ function ofType(type: Step['type'], config: Keys, closeWithin: number) {
     unit,
   };
   if (type === 'numeric_limit') call.check = readNumericCheck(config, unit, closeWithin);
-  if (type === 'string_check') call.check = readTextCheck(config);
+  if (type === 'string_check') call.check = readTextCheck(config, patterns);
   if (type === 'pass_fail') call.check = readTruthCheck(config);
   return call;
 }

@@ -90,8 +90,14 @@ export const runHeadSchema = z.object({
   started_at: z.string(),
   ended_at: text,
   verdict: z.enum([...RUN_VERDICTS, 'running']),
-  reason: text.describe('Why it broke or was aborted.'),
+  reason: text.describe(
+    'Why it broke or was aborted, and whether the safe state failed or steps are missing.',
+  ),
   safe_state: text.describe('Present if the safe state followed: "ok", or what failed.'),
+  steps_incomplete: z
+    .boolean()
+    .optional()
+    .describe('The verdict stands, but not every step reached the gateway.'),
   total_steps: z.number(),
   counts: countsSchema,
 });
@@ -107,6 +113,17 @@ export function countsOf(steps: Pick<StepRecord, 'verdict' | 'marginal'>[]): Cou
     if (marginal) counts.marginal++;
   }
   return counts;
+}
+
+export function safeStateFailure({ safe_state }: Pick<RunHead, 'safe_state'>): string | undefined {
+  return safe_state === undefined || safe_state === 'ok'
+    ? undefined
+    : `THE SAFE STATE FAILED, so outputs may still be on: ${safe_state}`;
+}
+
+/** For what every reader of a run must be shown. */
+export function reasonWith(reason: string | undefined, more: string | undefined): string | undefined {
+  return [reason, more].filter(Boolean).join('\n') || undefined;
 }
 
 /** The steps that a reader should look at first. */

@@ -5,12 +5,13 @@ import { stringify } from 'yaml';
 import { packagePath } from '#contracts/package-path';
 import { Actions } from '#instruments/device/actions';
 import { readProfile } from '#instruments/profile/read-profile';
-import { bind } from './bind.js';
+import { basisOf, bind } from './bind.js';
 import { COMPARISONS, judgeNumber } from './checks.js';
 import { RunComparer } from './compare.js';
 import { judge } from './judge.js';
 import { readSequence } from './read-sequence.js';
 import { reviewNotes } from './review.js';
+import { Tally } from './tally.js';
 
 const EXAMPLE = readFileSync(packagePath('examples/sequences/board-power.yaml'), 'utf8');
 
@@ -84,11 +85,24 @@ describe('a file', () => {
     ['high_limit: 150', 'high_limit: 15', /"low_limit" 50 is above "high_limit" 15/],
     ['high_limit: 150', 'high_limit: 150, comparison: LT', /LT takes one limit/],
     ['high_limit: 150', 'low_limit: 15', /duplicate/],
+    ['high_limit: 150', 'high_limit: ', /:\d+: "high_limit" is empty/],
+    ['on_fail: stop', 'on_fail: ', /:\d+: "on_fail" is empty/],
     ['type: wait', 'type: pause', /^sequence:14: "type" must be one of/],
     ["'{volts}'", "'{volt}'", /\{volt\} is no variable; here there is volts/],
     ['tolerance: 3%', 'tolerance: some', /"tolerance" must be such as/],
   ])('with %s as %s names the line and the cause', (clean, spoilt, message) => {
     expect(() => readSequence(EXAMPLE.replace(clean, spoilt))).toThrow(message);
+  });
+
+  it.each([
+    [101, '^{value}$', /at most 100 different patterns/],
+    [3, `{value}${'a'.repeat(900)}`, /2000 characters in all/],
+    [30, '.{1,1000}{value}', /at most 50000 instructions/],
+  ])('is refused for %i patterns that cost too much together', (count, expected, message) => {
+    const steps = [call('string_check', 'fpga', 'status', { match: 'regex', expected })];
+    const repeat = (values: unknown[]) => () => read({ type: 'repeat', config: { values, steps } });
+    expect(repeat([...Array(count).keys()])).toThrow(message);
+    expect(repeat(Array(count).fill(1))).not.toThrow();
   });
 
   it('is refused quickly if its repeats multiply past the limit', () => {
@@ -187,6 +201,25 @@ it.each([
     { count: 2 },
     { verdict: 'error', message: expect.stringContaining('"field" picks') },
   ],
+  ...(
+    [
+      ['value', { value: 0.5, unit: 'A' }, { verdict: 'fail', value: 500 }],
+      ['rail.now[0]', { rail: { now: [0.5], unit: 'A' }, unit: 'mA' }, { verdict: 'fail', value: 500 }],
+      ['value', { value: 0.5, unit: 'V' }, { verdict: 'error' }],
+      [undefined, { value: 0, status: 'overload' }, { verdict: 'fail', status: 'overload' }],
+      ['rail.now', { rail: { now: 0, status: 'not_a_number' } }, { verdict: 'fail' }],
+      [undefined, { value: 0, status: 'ok' }, { verdict: 'pass' }],
+    ] as const
+  ).map(([field, result, finding]): [object, unknown, object] => [
+    call('numeric_limit', 'fpga', 'status', { field, unit: 'mA', high_limit: 50 }),
+    result,
+    finding,
+  ]),
+  [
+    call('numeric_limit', 'dmm', 'measure_voltage_dc', { field: 'b', unit: 'mV', high_limit: 600 }),
+    { value: { a: null, b: 0.5 }, units: { b: 'V' }, status: 'overload' },
+    { verdict: 'pass', value: 500 },
+  ],
   [call('pass_fail', 'fpga', 'status', { field: 'locked' }), { locked: false }, { verdict: 'fail' }],
   [call('pass_fail', 'fpga', 'status', { field: 'lokced' }), { locked: true }, { verdict: 'error' }],
   [call('string_check', 'fpga', 'status', { expected: '1.10' }), '1.1', { verdict: 'fail' }],
@@ -223,6 +256,35 @@ it('notes what a reviewer should look at, and of a careful sequence only its dan
     ),
   ).toEqual(['dangerous', 'output_left_on', 'no_settling', 'cannot_fail', 'raw_scpi']);
   expect(notesOf(read(call('measure', 'dmm', 'measure_voltage_dc')))).toEqual(['cannot_fail']);
+});
+
+it('notes that raw SCPI has no unit of its own, and is skipped in the cleanup after an abort', () => {
+  const raw = (type: string, more = {}) =>
+    call(type, 'dmm', 'send_scpi', { parameters: { scpi_command: 'X?' }, ...more });
+  const steps = [raw('numeric_limit', { high_limit: 50, unit: 'mA' })];
+  const sequence = readSequence(stringify({ name: 'it', steps, cleanup: [raw('action')] }));
+  expect(reviewNotes(sequence, bind(sequence, BENCH).steps)).toMatchObject([
+    { kind: 'raw_scpi', text: expect.not.stringContaining('abort') },
+    { kind: 'unit_on_trust' },
+    { kind: 'raw_scpi', text: expect.stringContaining('After an abort') },
+  ]);
+});
+
+it('needs a new approval once a changed limit changes what a step sends', async () => {
+  const basisAt = async (max: number, value: string) => {
+    const devices = [await instrument('psu', 'keysight_e36103b', { source_voltage: { value: { max } } })];
+    const sequence = read(call('action', 'psu', 'source_voltage', { parameters: { value } }));
+    return basisOf(bind(sequence, { name: 'b', devices }));
+  };
+  expect(await basisAt(12, 'max')).not.toBe(await basisAt(5.5, 'max'));
+  expect(await basisAt(12, '5')).toBe(await basisAt(5.5, '5'));
+});
+
+it('gives a failed safe state as a reason, after the first', () => {
+  const tally = new Tally();
+  tally.breaks('It broke.');
+  tally.madeSafe('psu is gone');
+  expect(tally.summary.reason).toMatch(/^It broke.\nTHE SAFE STATE FAILED.*psu is gone$/);
 });
 
 it('compares runs, in which one that broke says nothing of its board', () => {

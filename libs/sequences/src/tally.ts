@@ -1,7 +1,9 @@
 import {
   countsOf,
   isNotable,
+  reasonWith,
   RUN_VERDICTS,
+  safeStateFailure,
   type Counts,
   type RunVerdict,
   type StepRecord,
@@ -12,6 +14,7 @@ const NOTABLE_SHOWN = 20;
 export interface RunSummary {
   verdict: RunVerdict;
   reason?: string;
+  safe_state?: string;
   counts: Counts;
   /** The first of the steps that failed, broke or came close. */
   notable: Partial<StepRecord>[];
@@ -33,6 +36,12 @@ export class Tally {
 
   breaks(message: string): void {
     this.endsEarly({ verdict: 'error', message });
+  }
+
+  madeSafe(failure: string | undefined): void {
+    const { summary } = this;
+    summary.safe_state = failure ?? 'ok';
+    summary.reason = reasonWith(summary.reason, safeStateFailure(summary));
   }
 
   /** The first cause stays the reason, and the worst verdict the run's. */

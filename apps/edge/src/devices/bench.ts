@@ -22,6 +22,8 @@ export class Bench extends EventEmitter<{
   reset: [BenchDevice, reason: string];
   /** By a call that is no step of the job that has the device. */
   switchedOff: [BenchDevice];
+  /** By a Stop. */
+  stopped: [];
 }> {
   private keeper?: Keeper;
   private actions?: OwnActions;

@@ -25,7 +25,7 @@ export interface DeviceCall extends CallControl {
   /** On the gateway's clock. */
   madeAt: number;
   /** The job whose step this is, with the tool that started it. */
-  job?: { id: string; tool: string };
+  job?: { id: string; tool: string; routine?: string };
   output?: CallOutput;
   wire: string[];
   /** On the edge's own authority, but no safe state, so it may not be dangerous. */
@@ -55,6 +55,7 @@ export class Executor {
         if (switchingOf(tool, call.args) !== 'off') this.keeper.assertNoSurprise(authority, call);
         else if (device.lockedBy !== call.job?.id) this.bench.emit('switchedOff', device);
         this.journal.start(call.id, isGrantedDanger ? 'dangerous' : tool.risk);
+        if (tool.risk !== 'read-only') this.keeper.noteWrite(call.job?.routine);
         if (call.job && call.job.tool !== START_STREAM && authority.write_allow)
           device.lockedBy ??= call.job.id;
       }

@@ -9,7 +9,7 @@ import type { Handover } from './hold-keeper.js';
 import type { Refit, RefitTools } from './refit.js';
 
 /** How long a Stop lets a device operation in flight finish. */
-const STOP_GRACE_MS = 2000;
+export const STOP_GRACE_MS = 2000;
 const STOP_RESTART_MS = 2000;
 /** Long enough for an app that was just killed to start again. */
 const READY_WITHIN_MS = 10_000;
@@ -19,6 +19,7 @@ export class BenchHandover implements Handover {
   private hurried = Promise.withResolvers<undefined>();
   private isHurried = false;
   private onStop?: () => void;
+  private withinHold: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly bench: Bench,
@@ -36,8 +37,9 @@ export class BenchHandover implements Handover {
   }
 
   shutOut({ hurry }: { hurry: boolean }): void {
-    const lingering = this.calls.interruptAll();
+    const lingering = this.calls.interruptAll({ isStop: hurry });
     if (!hurry) return;
+    this.bench.emit('stopped');
     this.isHurried = true;
     this.hurried.resolve(undefined);
     this.onStop?.();
@@ -69,9 +71,11 @@ export class BenchHandover implements Handover {
     return [...failures, unsafe].filter(Boolean).join(' ') || undefined;
   }
 
-  /** For a job, which it must not wait for. */
-  async makeSafeWithinHold(cause: string): Promise<string | undefined> {
-    return inWords(await this.runSteps(cause));
+  /** For a job, which it must not wait for. Those of several jobs take turns, to keep the steps in order. */
+  makeSafeWithinHold(cause: string): Promise<string | undefined> {
+    const failure = this.withinHold.then(async () => inWords(await this.runSteps(cause)));
+    this.withinHold = failure;
+    return failure;
   }
 
   letGo(): Promise<void> {

@@ -12,6 +12,7 @@ import type { EdgeState, StoredHold, Surprise } from '../state/edge-state.js';
 const WATCH_EVERY_MS = 100;
 const CLOCK_WAIT_MS = 60_000;
 const WHOLE_BENCH = '';
+const NOBODY = Symbol('nobody');
 
 /** What the keeper does to the bench. */
 export interface Handover {
@@ -39,6 +40,9 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
   private working?: Promise<void>;
   private watch?: NodeJS.Timeout;
   private handover?: Handover;
+  private safeStatesWithinHold = 0;
+  /** Whose writes the bench has had since it was last safe. Unknown, after a restart within a hold. */
+  private setUpBy: typeof NOBODY | string | undefined;
 
   constructor(
     private readonly state: Pick<EdgeState, 'get' | 'set'>,
@@ -128,11 +132,28 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     this.advance();
   }
 
-  /** A safe state has failed within a hold. */
-  fail(failure: string): void {
+  noteWrite(routine: string | undefined): void {
+    this.setUpBy = this.setUpBy === NOBODY || this.setUpBy === routine ? routine : undefined;
+  }
+
+  /** Runs a job's safe state, with the hold's users kept out meanwhile and told afterwards. Resolves with what failed. */
+  async makeSafeWithinHold(
+    cause: string,
+    { authority, routine }: { authority: GrantClaims; routine?: string },
+    { stopOthers, run }: { stopOthers: () => void; run: () => Promise<string | undefined> },
+  ): Promise<string | undefined> {
+    // After a Stop or the end of the hold, all that has been seen to.
+    if (authority.generation === this.stored.generation) {
+      this.tellOfSafeState(cause, authority.sub, routine);
+      stopOthers();
+    }
+    this.safeStatesWithinHold++;
+    const failure = await run().finally(() => this.safeStatesWithinHold--);
+    if (!failure) return undefined;
     this.log.error(`The bench could not be made safe: ${failure}`);
     this.remember({ failure });
     this.advance();
+    return failure;
   }
 
   resume(): void {
@@ -172,6 +193,12 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
     { device, madeAt }: { device: string; madeAt: number },
   ): void {
     if (hold_id === undefined) return;
+    // Whatever were set up now, the rest of the safe state could undo unseen.
+    if (this.safeStatesWithinHold > 0)
+      throw new BenchgateError(
+        'device_busy',
+        'The bench is being put in its safe state. Nothing was run; try again shortly.',
+      );
     const { untold } = this.stored;
     const heardAt = ({ heard }: Surprise): number => heard.find(([user]) => user === sub)?.[1] ?? Infinity;
     const news = Object.entries(untold).filter(
@@ -186,6 +213,16 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
       'device_reset',
       `${news.map(([, { text }]) => text).join(' ')} This call was not run. Set up again what you need, then go on.`,
     );
+  }
+
+  /** It is no news to a user who loses only what the same routine sets up again, as for the next board. */
+  private tellOfSafeState(cause: string, user: string, routine: string | undefined): void {
+    const { untold } = this.stored;
+    const losesNothing = this.setUpBy === NOBODY || (routine !== undefined && this.setUpBy === routine);
+    const earlier: Surprise['heard'] = untold[WHOLE_BENCH]?.heard ?? [[user, 0]];
+    const heard = earlier.filter(([each]) => losesNothing && each === user);
+    this.setUpBy = NOBODY;
+    this.remember({ untold: { ...untold, [WHOLE_BENCH]: { ...madeSafe(cause), heard } } });
   }
 
   private follow(ordered: Hold | undefined): void {
@@ -236,6 +273,7 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
       last?.id === ordered.id ? { [WHOLE_BENCH]: madeSafe(last.cause) } : {};
     const begun = this.promise({ hold: ordered, boot: thisBoot(), untold, unsafe: [] });
     if (begun) handover.forgetUnsafe();
+    this.setUpBy = NOBODY;
     return begun && ordered.handsOn ? handover.letGo() : undefined;
   }
 

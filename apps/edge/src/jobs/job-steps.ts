@@ -23,6 +23,8 @@ export interface Job extends CallControl {
   tool: string;
   madeAt: number;
   authority: Authority;
+  /** The same for jobs that set the bench up alike: one user's runs of one sequence. */
+  routine?: string;
 }
 
 export interface StepParts {
@@ -156,8 +158,7 @@ export class JobSteps {
           cancellation,
           wire,
         });
-        const finished = result.catch(() => undefined).then(() => open.delete(id));
-        open.set(id, { sort: 'step', device, cancellation, finished });
+        open.track(id, { sort: 'step', device, cancellation }, result);
         return result;
       });
     } catch (error) {

@@ -42,6 +42,9 @@ export class Jobs {
       for (const each of this.running)
         if (each.job.id === lockedBy) each.stop(`another call switched ${name} off.`);
     });
+    parts.bench.on('stopped', () => {
+      for (const each of this.running) each.overrule();
+    });
     parts.bench.on('reset', ({ name }, reason) => {
       for (const each of this.running)
         if (each.steps.devices.has(name)) each.stop(`${name} lost its state: ${reason}`);
@@ -68,6 +71,15 @@ export class Jobs {
     const running = new RunningJob(this.parts, job, sort, run, output);
     this.running.add(running);
     return running.carryOut().finally(() => this.running.delete(running));
+  }
+
+  /** As a Stop does, before one job's safe state. */
+  stopAllBut(job: Job, because: string): void {
+    for (const each of this.running) {
+      if (each.job === job) continue;
+      each.stop(because);
+      each.overrule();
+    }
   }
 
   answer(answer: Answer): void {

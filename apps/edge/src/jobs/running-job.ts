@@ -33,8 +33,8 @@ export interface JobParts extends StepParts {
   growing: GrowingArtifacts;
   own: OwnCalls;
   runMarks: RunMarks;
-  /** Runs the whole bench's safe state within a hold, and resolves with what failed. */
-  makeSafe(cause: string): Promise<string | undefined>;
+  /** Runs the whole bench's safe state within a hold, which stops every other job. Resolves with what failed. */
+  makeSafe(cause: string, job: Job): Promise<string | undefined>;
 }
 
 export interface JobTerms {
@@ -61,6 +61,9 @@ export class RunningJob {
   readonly answers = new EventEmitter<Record<string, [Answer]>>();
   private readonly ending = new AbortController();
   readonly signal: AbortSignal = this.ending.signal;
+  /** The bench has been stopped, or made safe by another job, so not even a cleanup may write. */
+  isOverruled = false;
+  onOverrule?: () => void;
   private records?: GrowingArtifact;
 
   constructor(
@@ -76,6 +79,11 @@ export class RunningJob {
 
   stop(because: string): void {
     this.fail(new BenchgateError('interrupted', `The ${this.sort.noun} was stopped, because ${because}`));
+  }
+
+  overrule(): void {
+    this.isOverruled = true;
+    this.onOverrule?.();
   }
 
   record(row: JsonText): void {

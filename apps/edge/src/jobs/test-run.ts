@@ -1,23 +1,25 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as yieldTurn } from 'node:timers/promises';
 import { BenchgateError, messageOf, toBenchgateError } from '#contracts/errors';
 import type { JsonText } from '#contracts/json';
-import { SEQUENCE_LIMITS } from '#contracts/limits';
 import type { Answer } from '#contracts/link';
 import { limitProgress } from '#contracts/progress-limit';
 import { recordedText } from '#contracts/recorded-text';
 import type { RunProgress, SequenceRun } from '#contracts/sequence-run';
-import { riskOfCall } from '#rules/call-risk';
 import { basisOf, bind, type BoundCall, type BoundStep } from '#sequences/bind';
 import { limitsOf } from '#sequences/checks';
-import { judge, type Finding } from '#sequences/judge';
+import { cutShort, judge, type Finding } from '#sequences/judge';
 import { readSequence } from '#sequences/read-sequence';
 import type { StepRecord } from '#sequences/record';
 import { Tally } from '#sequences/tally';
 import type { Trace } from './job-steps.js';
 import type { JobSort, RunningJob } from './running-job.js';
+import { UnattendedCleanup } from './unattended-cleanup.js';
 
 const PROMPT_AGAIN_MS = 1000;
+/** Skipped steps await nothing, and a Stop must not wait behind thousands of them. */
+const STEPS_PER_TURN = 200;
 
 export const TEST_RUN: JobSort<SequenceRun> = {
   noun: 'run',
@@ -28,8 +30,9 @@ export const TEST_RUN: JobSort<SequenceRun> = {
 
 /** Whatever can refuse the run does so here, before its first step. */
 function stepsOf({ parts: { bench, keeper }, job }: RunningJob, { yaml, basis }: SequenceRun): BoundStep[] {
-  const { steps, devices, problems } = bind(readSequence(yaml), { ...bench.catalog, name: bench.name });
-  if (problems.length > 0 || JSON.stringify(basisOf(devices)) !== basis)
+  const binding = bind(readSequence(yaml), { ...bench.catalog, name: bench.name });
+  const { steps, devices, problems } = binding;
+  if (problems.length > 0 || basisOf(binding) !== basis)
     throw new BenchgateError(
       'not_approved',
       `${bench.name} is no longer as it was approved. Nothing was run.`,
@@ -46,6 +49,7 @@ function stepsOf({ parts: { bench, keeper }, job }: RunningJob, { yaml, basis }:
     keeper.assertNoSurprise(job.authority, { device: name, madeAt: job.madeAt });
   }
   for (const device of used) device.lockedBy = job.id;
+  job.routine = `${job.authority.sub} ${hash('sha256', yaml)}`;
   return steps;
 }
 
@@ -53,9 +57,8 @@ function stepsOf({ parts: { bench, keeper }, job }: RunningJob, { yaml, basis }:
 class TestRun {
   private readonly tally = new Tally();
   private readonly onProgress: ReturnType<typeof limitProgress>;
-  private isHalted = false;
   private isCutShort = false;
-  private waitLeftMs: number = SEQUENCE_LIMITS.cleanupWaitMs;
+  private unattended?: UnattendedCleanup;
   private total = 0;
 
   constructor(private readonly running: RunningJob) {
@@ -66,12 +69,14 @@ class TestRun {
     const { job, parts } = this.running;
     this.total = steps.length;
     parts.runMarks.set(job.id);
-    for (const [index, step] of steps.entries()) await this.take(step, index + 1);
-    const failure = this.isCutShort
-      ? ((await parts.makeSafe(`run ${job.id} was cut short`)) ?? 'ok')
-      : undefined;
+    for (const [index, step] of steps.entries()) {
+      if (index % STEPS_PER_TURN === STEPS_PER_TURN - 1) await yieldTurn();
+      await this.take(step, index + 1);
+    }
+    this.unattended?.close();
+    if (this.isCutShort) this.tally.madeSafe(await parts.makeSafe(`run ${job.id} was cut short`, job));
     parts.runMarks.clear(job.id);
-    return JSON.stringify({ run_id: job.id, ...this.tally.summary, safe_state: failure });
+    return JSON.stringify({ run_id: job.id, ...this.tally.summary });
   }
 
   private async take(step: BoundStep, index: number): Promise<void> {
@@ -80,7 +85,7 @@ class TestRun {
     const at = new Date(running.parts.clock.now()).toISOString();
     const startedAt = performance.now();
     const trace: Trace = {};
-    const isSkipped = this.isHalted && !cleanup;
+    const isSkipped = this.isCutShort && !cleanup;
     if (!isSkipped)
       this.onProgress({ progress: index, total: this.total, message: JSON.stringify({ step: index, name }) });
     const finding: Finding = isSkipped
@@ -88,8 +93,10 @@ class TestRun {
       : await this.perform(step, index, trace).catch((error: unknown) => this.failure(error));
     const { verdict } = finding;
     const isBroken = verdict === 'error' || verdict === 'aborted';
-    this.isHalted ||= isBroken || (verdict === 'fail' && step.stopsOnFail);
-    this.isCutShort ||= isBroken || verdict === 'skipped';
+    this.isCutShort ||= isBroken || (verdict === 'fail' && step.stopsOnFail);
+    // Without the operator's yes, the cleanup may do no more than after any abort.
+    if (type === 'prompt' && verdict === 'aborted') running.job.cancellation.request();
+    if (type === 'prompt' && verdict === 'error') running.stop('a prompt was not answered.');
     const record: StepRecord = {
       index,
       name,
@@ -107,60 +114,56 @@ class TestRun {
       running.record(JSON.stringify(record));
     } catch (error) {
       tally.breaks(messageOf(error));
-      this.isHalted = this.isCutShort = true;
+      this.isCutShort = true;
     }
   }
 
   private async perform(step: BoundStep, index: number, trace: Trace): Promise<Finding> {
-    const { running } = this;
-    if (running.signal.aborted && step.cleanup) return this.performUnattended(step, trace);
-    running.signal.throwIfAborted();
+    const { signal } = this.running;
+    if (step.cleanup && (signal.aborted || this.unattended)) return this.performUnattended(step, trace);
+    signal.throwIfAborted();
+    const startedAt = performance.now();
     try {
-      if (step.type === 'wait') return await running.sleep(step.durationMs).then(() => ({ verdict: 'done' }));
-      if (step.type === 'prompt') return await this.ask(step, index);
-      const call = callOf(step);
-      const target = { device: call.device.name, serial: call.device.serial, tool: call.tool.name };
-      trace.result = await running.steps.call(target, call.args, () => call.args, trace);
-      return judge(step, call, JSON.parse(trace.result));
+      const finding = await this.performAttended(step, index, trace);
+      return signal.aborted ? cutShort(finding, this.failure(signal.reason)) : finding;
     } catch (error) {
+      if (!step.cleanup) throw error;
+      // What follows a wait may rely on all of it, as on a capacitor having drained.
+      if (step.type === 'wait')
+        return this.performUnattended(
+          { ...step, durationMs: step.durationMs - (performance.now() - startedAt) },
+          trace,
+        );
       // The run's authority went just before this step, which has not run and must.
       const hasNotRun = ['cancelled', 'hold_ended', 'bench_stopped', 'device_reset', 'forbidden'].includes(
         toBenchgateError(error).code,
       );
-      if (!step.cleanup || !hasNotRun) throw error;
+      if (!hasNotRun) throw error;
       return this.performUnattended(step, trace);
     }
   }
 
-  /** On the edge's own authority, which covers nothing dangerous and waits for nobody. */
+  private async performAttended(step: BoundStep, index: number, trace: Trace): Promise<Finding> {
+    const { running } = this;
+    if (step.type === 'wait') return running.sleep(step.durationMs).then(() => ({ verdict: 'done' }));
+    if (step.type === 'prompt') return this.ask(step, index);
+    const call = callOf(step);
+    const target = { device: call.device.name, serial: call.device.serial, tool: call.tool.name };
+    trace.result = await running.steps.call(target, call.args, () => call.args, trace);
+    return judge(step, call, JSON.parse(trace.result));
+  }
+
   private async performUnattended(step: BoundStep, trace: Trace): Promise<Finding> {
-    const { job, parts, signal } = this.running;
+    const { running } = this;
     this.isCutShort = true;
     this.tally.endsEarly(
-      this.failure(signal.reason ?? new BenchgateError('interrupted', 'Its access ended.')),
+      this.failure(running.signal.reason ?? new BenchgateError('interrupted', 'Its access ended.')),
     );
-    if (step.type === 'wait') {
-      const durationMs = Math.min(step.durationMs, this.waitLeftMs);
-      this.waitLeftMs -= durationMs;
-      return sleep(durationMs, { verdict: 'done' });
-    }
+    this.unattended ??= new UnattendedCleanup(running);
     if (step.type === 'prompt') return { verdict: 'skipped', message: 'Nobody is asked after an abort.' };
-    const call = callOf(step);
-    const { device, tool, args } = call;
-    if (riskOfCall(tool, args) === 'dangerous')
-      return { verdict: 'skipped', message: 'Nothing dangerous runs after an abort.' };
-    try {
-      const cleanup = { parentId: job.id, serial: device.serial, trace };
-      trace.result = await parts.own.make(
-        parts.bench.device(device.name),
-        { tool: tool.name, args },
-        '',
-        cleanup,
-      );
-      return judge(step, call, JSON.parse(trace.result));
-    } catch (error) {
-      return { verdict: 'error', message: toBenchgateError(error).text };
-    }
+    return step.type === 'wait'
+      ? this.unattended.wait(step.durationMs)
+      : this.unattended.call(step, callOf(step), trace);
   }
 
   private async ask(

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { z } from 'zod';
 import { BenchgateError } from '#contracts/errors';
 import { nameSchema } from '#contracts/names';
-import { basisOf } from '#sequences/bind';
+import { versionsOf } from '#sequences/bind';
 import { basisSchema } from '#sequences/record';
 import { NOTE_KINDS, reviewNotes } from '#sequences/review';
 import type { Sequence } from '#sequences/sequence';
@@ -33,11 +33,13 @@ const reviewSchema = z.object({
   problems: z.array(remarkSchema).describe('Why it cannot run there.'),
   notes: z.array(remarkSchema.extend({ kind: z.enum(NOTE_KINDS) })).describe('What a person should look at.'),
   devices: basisSchema,
-  basis: z.string().describe('The hash of `devices`, which an approval names.'),
+  basis: z
+    .string()
+    .describe('The hash of `devices` and of the calls as they would be made, which an approval names.'),
   approval: z
     .enum(['holds', 'outdated'])
     .optional()
-    .describe('It is outdated once a profile or an app has changed.'),
+    .describe('It is outdated once a profile, an app or what a step would send has changed.'),
 });
 const outlineSchema = z.object({
   id: z.string(),
@@ -151,7 +153,7 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
     operation({
       name: 'approve_sequence',
       description:
-        'Let this version run on these benches, dangerous steps included, while their profiles and apps stay as you saw them.',
+        'Let this version run on these benches, dangerous steps included, while their profiles, apps and calls stay as you saw them.',
       permission: 'person',
       route: 'POST /sequences/:id/versions/:version/approvals',
       input: exactly.extend({
@@ -246,5 +248,5 @@ The YAML has "name", "steps" and "cleanup" (which always runs). A step is {name,
 function shownReview(sequence: Sequence, review: Review): z.input<typeof reviewSchema> {
   const { bench, problems, steps, devices } = review;
   const notes = problems.length > 0 ? [] : reviewNotes(sequence, steps);
-  return { bench: bench.name, problems, notes, devices: basisOf(devices), basis: basisHash(review) };
+  return { bench: bench.name, problems, notes, devices: versionsOf(devices), basis: basisHash(review) };
 }

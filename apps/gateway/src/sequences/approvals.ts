@@ -44,7 +44,7 @@ export class Approvals {
       if (basisHash(review) !== seen)
         throw new BenchgateError(
           'conflict',
-          `A profile or an app on ${name} has changed since you looked. Review it again.`,
+          `A profile, an app or a setting on ${name} has changed since you looked. Review it again.`,
         );
       if (!this.catalog.mayOperate(caller, bench))
         throw new BenchgateError('forbidden', `You may not write to ${name}, so you cannot approve for it.`);

@@ -40,7 +40,7 @@ export class Reviews {
       .filter((placed) => this.catalog.isVisible(caller, placed))
       .map(({ device }) => device);
     const binding = bind(sequence, { name: bench.name, devices });
-    return { ...binding, bench, basis: JSON.stringify(basisOf(binding.devices)) };
+    return { ...binding, bench, basis: basisOf(binding) };
   }
 
   /** The benches that have most of the devices that it names, those in `first` before others. */

@@ -71,7 +71,7 @@ export class RunPlanner {
       throw this.notApproved(
         version,
         wasApproved
-          ? `was approved for other profiles or apps than ${bench.name} has now`
+          ? `was approved for other profiles, apps or settings than ${bench.name} has now`
           : `is not approved for ${bench.name}`,
       );
     const steps = this.reviews.targetsOf(review, (target) => this.catalog.atItsRiskiest(caller, target));

@@ -2,8 +2,8 @@ import { buffer } from 'node:stream/consumers';
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
 import { recordedText } from '#contracts/recorded-text';
-import { basisOf } from '#sequences/bind';
-import { countsOf, stepsIn, type RunHead } from '#sequences/record';
+import { versionsOf } from '#sequences/bind';
+import { countsOf, reasonWith, stepsIn, type RunHead } from '#sequences/record';
 import type { RunSummary } from '#sequences/tally';
 import { ArtifactFiles, GROWING } from '../artifacts/artifact-files.js';
 import { Catalog } from '../catalog/catalog.js';
@@ -73,7 +73,7 @@ export class Runs implements OnModuleDestroy {
       edge_version: this.whereabouts.online(bench)?.version,
       approval: { by: approval.user, at: approval.createdAt.toISOString() },
       devices: devices.flatMap((device) =>
-        basisOf([device]).map((basis) => ({
+        versionsOf([device]).map((basis) => ({
           ...basis,
           serial: device.serial,
           identity: device.instrument?.identity,
@@ -162,7 +162,8 @@ export class Runs implements OnModuleDestroy {
     const before = headOf(row);
     const job = await jobs.findUnique({ where: { id } });
     const deadline = job?.deadline.getTime() ?? Date.parse(before.started_at) + BEGUN_WITHIN_MS;
-    if (!job?.outcome && Date.now() < deadline) return row;
+    const isPruned = !job && before.verdict !== 'running';
+    if (!job?.outcome && !isPruned && Date.now() < deadline) return row;
     const records = await this.recordsOf(id, bench);
     const steps = await records?.read().catch(() => undefined);
     // An edge that has crashed may tell so before it sends the records that it has found.
@@ -170,12 +171,13 @@ export class Runs implements OnModuleDestroy {
       job?.outcome === 'outcome_unknown'
         ? Date.now() < Number(job.endedAt) + BEGUN_WITHIN_MS
         : job?.outcome === 'ok';
-    const isWhole = records ? records.isWhole && steps !== undefined : !mayHaveRecords;
+    const hasAllSteps = records?.isWhole === true && steps !== undefined;
+    const isWhole = records ? hasAllSteps : !mayHaveRecords;
     // Jobs are kept for a week, and after that nothing more will come.
     const settled = (Boolean(job?.outcome) && isWhole) || !job;
     const head: RunHead = {
       ...before,
-      ...endingOf(job, steps),
+      ...(isPruned ? !hasAllSteps && asIncomplete(before) : endingOf(job, steps)),
       ended_at: before.ended_at ?? (job?.endedAt ?? new Date()).toISOString(),
     };
     const next = { verdict: head.verdict, head: JSON.stringify(head), settled };
@@ -197,14 +199,19 @@ export class Runs implements OnModuleDestroy {
   }
 }
 
+function asIncomplete({ reason }: RunHead): Pick<RunHead, 'reason' | 'steps_incomplete'> {
+  return {
+    reason: reasonWith(reason, 'Not every step of this run reached the gateway.'),
+    steps_incomplete: true,
+  };
+}
+
 function endingOf(
   job: Job | null,
   steps = '',
 ): Pick<RunHead, 'verdict' | 'reason' | 'safe_state' | 'counts'> {
   if (job?.outcome === 'ok') {
-    const { verdict, reason, counts, safe_state } = JSON.parse(job.text ?? '{}') as RunSummary & {
-      safe_state?: string;
-    };
+    const { verdict, reason, counts, safe_state } = JSON.parse(job.text ?? '{}') as RunSummary;
     return { verdict, reason, counts, safe_state };
   }
   const reason = job?.outcome

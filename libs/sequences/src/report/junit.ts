@@ -1,6 +1,6 @@
-import type { RunRecord, StepRecord } from '../record.js';
+import { safeStateFailure, type RunRecord, type StepRecord } from '../record.js';
 import { limitsText, marginText, nameText, readingText, sentText } from './content/step-text.js';
-import { detailsOf, headlineOf, safeStateFailure, titleOf, warningsOf } from './content/summary.js';
+import { detailsOf, headlineOf, titleOf, warningsOf } from './content/summary.js';
 import { element, escaped } from './markup.js';
 
 type Outcome = 'failure' | 'error' | 'skipped';

@@ -1,4 +1,4 @@
-import { STEP_VERDICTS, type RunHead } from '../../record.js';
+import { safeStateFailure, STEP_VERDICTS, type RunHead } from '../../record.js';
 import { durationText, type Mark } from './step-text.js';
 
 const HEADLINES: Record<RunHead['verdict'], Mark> = {
@@ -21,7 +21,10 @@ export function headlineOf({ verdict, counts }: RunHead): Mark {
 }
 
 /** The lines under the headline. */
-export function detailsOf({ counts, total_steps, reason }: RunHead): string[] {
+export function detailsOf(run: RunHead): string[] {
+  const { counts, total_steps } = run;
+  // A failed safe state has a warning of its own.
+  const reason = run.reason?.replace(safeStateFailure(run) ?? '', '').trim();
   const recorded = STEP_VERDICTS.reduce((sum, verdict) => sum + counts[verdict], 0);
   const parts = STEP_VERDICTS.filter((verdict) => counts[verdict] > 0).map(
     (verdict) =>
@@ -29,12 +32,6 @@ export function detailsOf({ counts, total_steps, reason }: RunHead): string[] {
   );
   const tally = `${recorded} of ${total_steps} steps recorded${parts.length ? `: ${parts.join(', ')}` : ''}.`;
   return reason ? [reason, tally] : [tally];
-}
-
-export function safeStateFailure({ safe_state }: RunHead): string | undefined {
-  return safe_state === undefined || safe_state === 'ok'
-    ? undefined
-    : `THE SAFE STATE FAILED, so outputs may still be on: ${safe_state}`;
 }
 
 /** What a reader must know before trusting the verdict or touching the bench. */
