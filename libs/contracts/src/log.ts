@@ -1,13 +1,19 @@
 import { destination, pino, type Logger } from 'pino';
+import { BenchgateError } from './errors.js';
 
 export type { Logger };
 
+const LEVELS = [...Object.keys(pino.levels.values), 'silent'];
+
 /** JSON lines on stderr; stdout belongs to a command's result. */
 export function createLogger(name: string): Logger {
+  const level = process.env.BENCHGATE_LOG_LEVEL?.toLowerCase() || 'info';
+  if (!LEVELS.includes(level))
+    throw new BenchgateError('invalid_config', `BENCHGATE_LOG_LEVEL: must be one of ${LEVELS.join(', ')}`);
   return pino(
     {
       name,
-      level: process.env.BENCHGATE_LOG_LEVEL ?? 'info',
+      level,
       base: {},
       timestamp: pino.stdTimeFunctions.isoTime,
     },

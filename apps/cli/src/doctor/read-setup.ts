@@ -18,7 +18,10 @@ export interface Setup {
 const found = findingsOf('config');
 
 /** What this machine is meant to be: the given bench.yaml, or else those that its edges last ran. */
-export async function readSetup({ config, dataDir }: DoctorFlags): Promise<Setup> {
+export async function readSetup({
+  config,
+  dataDir = process.env.BENCHGATE_DATA_DIR || undefined,
+}: DoctorFlags): Promise<Setup> {
   const setup: Setup = { findings: [], benches: [], enrolments: [] };
   const given = config === undefined ? undefined : await readBench(config, setup);
   if (config !== undefined && !given) return setup;
