@@ -1,12 +1,12 @@
 import { accessSync, constants, globSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { packagePath } from '#contracts/package-path';
 import { type Finding, findingsOf } from './finding.js';
 
 const VENDOR_ID = '151f';
 const RULE_FILES = '{etc,run,lib,usr/lib,usr/local/lib}/udev/rules.d/*.rules';
 const RULE = new RegExp(`^[^#\\n]*\\{idVendor\\}\\s*==\\s*"${VENDOR_ID}"`, 'm');
-const INSTALL =
-  'Copy the SDK\'s 60-opalkelly.rules to /etc/udev/rules.d, run "sudo udevadm control --reload", and replug the board.';
+const INSTALL = `Copy ${packagePath('deploy/udev/60-benchgate.rules')} to /etc/udev/rules.d, join the group that it names, run "sudo udevadm control --reload", and replug the board.`;
 
 const found = findingsOf('udev');
 

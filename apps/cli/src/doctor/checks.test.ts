@@ -1,7 +1,8 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync, readFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { packagePath } from '#contracts/package-path';
 import { checkClock } from './check-clock.ts';
 import { checkNode } from './check-node.ts';
 import { checkUdev } from './check-udev.ts';
@@ -24,6 +25,7 @@ it('says which way the clock is off', () => {
 
 describe('udev', () => {
   const RULE = 'SUBSYSTEM=="usb", ATTRS{idVendor}=="151f", MODE="0666"\n';
+  const OWN_RULE = readFileSync(packagePath('deploy/udev/60-benchgate.rules'), 'utf8');
   const usbDevice = (vendor: string) => ({
     'sys/bus/usb/devices/2-1/idVendor': `${vendor}\n`,
     'sys/bus/usb/devices/2-1/busnum': '2\n',
@@ -42,6 +44,7 @@ describe('udev', () => {
 
   it.each([
     ['a rule', { 'usr/lib/udev/rules.d/70-lab.rules': `# Boards\n${RULE}` }, 'ok', '70-lab.rules covers'],
+    ["benchgate's own rule", { 'etc/udev/rules.d/60-own.rules': OWN_RULE }, 'ok', '60-own.rules covers'],
     ['a rule in a comment', { 'etc/udev/rules.d/a.rules': `# ${RULE}` }, 'warning', 'No udev rule'],
     ['a file that udev ignores', { 'etc/udev/rules.d/a.rules.bak': RULE }, 'warning', 'No udev rule'],
     ["another maker's device", usbDevice('046d'), 'warning', 'No udev rule'],
