@@ -21,12 +21,10 @@ import { CatchUp, Restoration } from './hold/refit.js';
 import type { Job } from './jobs/job-steps.js';
 import { Jobs } from './jobs/jobs.js';
 import { RunMarks } from './jobs/run-marks.js';
-import { enrolledIdentity } from './link/enrol.js';
 import { GatewayClock } from './link/gateway-clock.js';
 import { Transfers } from './link/transfers.js';
 import { Uplink } from './link/uplink.js';
-import { EdgeState } from './state/edge-state.js';
-import { Journal } from './state/journal.js';
+import { openDataFolder } from './open-data-folder.js';
 
 const LINK_WITHIN_MS = 3000;
 
@@ -48,12 +46,13 @@ export async function runEdge(
   { bench, configPath, log }: { bench: Bench; configPath: string; log: Logger },
   { dataDir, join, gateway, withoutLink }: EdgeOptions,
 ): Promise<RunningEdge> {
-  const state = new EdgeState(dataDir);
-  const journal = new Journal(resolve(dataDir, 'journal.jsonl'), log, {
-    mustExist: state.get('identity') !== undefined,
+  const { state, journal, identity } = await openDataFolder(dataDir, {
+    benchName: bench.name,
+    join,
+    address: gateway,
+    configPath,
+    log,
   });
-  const identity = await enrolledIdentity(state, { benchName: bench.name, join, address: gateway });
-  state.set('configPath', resolve(configPath));
   const clock = new GatewayClock();
   const admission = new Admission(identity, clock);
   const keeper = new HoldKeeper(state, clock, log);

@@ -4,6 +4,7 @@ import { createLogger } from '#contracts/log';
 import { readBenchFile } from './config/bench-file.js';
 import { Bench } from './devices/bench.js';
 import { LocalRequests, type LocalAnswer, type LocalRequest } from './hold/local-requests.js';
+import { openDataFolder } from './open-data-folder.js';
 import { runEdge, type EdgeOptions, type RunningEdge } from './run-edge.js';
 import { EdgeState } from './state/edge-state.js';
 
@@ -20,14 +21,30 @@ const ANSWERED_WITHIN_MS = 300_000;
 export interface PreparedEdge {
   benchName: string;
   start(options: EdgeOptions): Promise<RunningEdge>;
+  /** Joins the gateway, or makes sure that it has, and opens no device. */
+  enrol(options: EdgeOptions): Promise<void>;
 }
 
-/** Checks bench.yaml and the files that it names. Nothing is stored, dialled or opened until `start`. */
+/** Checks bench.yaml and the files that it names. Nothing is stored, dialled or opened yet. */
 export async function prepareEdge(configPath: string): Promise<PreparedEdge> {
   const config = await readBenchFile(configPath);
   const log = createLogger(config.name);
   const bench = await Bench.load(config, log);
-  return { benchName: config.name, start: (options) => runEdge({ bench, configPath, log }, options) };
+  return {
+    benchName: config.name,
+    start: (options) => runEdge({ bench, configPath, log }, options),
+    async enrol({ dataDir, join, gateway }) {
+      const { state, journal } = await openDataFolder(dataDir, {
+        benchName: config.name,
+        join,
+        address: gateway,
+        configPath,
+        log,
+      });
+      await journal.close();
+      state.close();
+    },
+  };
 }
 
 export async function benchNameIn(configPath: string): Promise<string> {

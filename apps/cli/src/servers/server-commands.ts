@@ -31,10 +31,17 @@ export function addServerCommands(program: Command): void {
     .option('--gateway <host:port>', 'where to dial, if the gateway has moved since')
     .option(...DATA_DIR)
     .configureHelp({ showGlobalOptions: true })
-    .action(async ({ config, ...flags }: { config?: string }): Promise<void> => {
-      if (config === undefined) return edge.error(`error: required option '${CONFIG[0]}' not specified`);
-      await (await import('./serve-edge.js')).serveEdge({ config, ...flags });
-    });
+    .action(async (_, command: Command) =>
+      (await import('./serve-edge.js')).serveEdge(flagsWithConfig(command)),
+    );
+
+  edge
+    .command('install-service')
+    .description('join the gateway, and run this edge from boot: by systemd, or by Task Scheduler on Windows')
+    .option('--print', 'show the unit or task, and change nothing')
+    .action(async (_, command: Command) =>
+      (await import('../service/install-service.js')).installService(flagsWithConfig(command)),
+    );
 
   for (const [action, summary] of [
     ['stop', "at a bench's PC: make it safe now, with or without a gateway; by default, every bench here"],
@@ -64,6 +71,13 @@ export function addServerCommands(program: Command): void {
     .option(...DATA_DIR)
     .option('--json', 'print the result as JSON')
     .action(async (name: string, flags: object) => (await import('./recover.js')).recover(name, flags));
+}
+
+/** Commander's own `requiredOption` would bind `edge stop` too. */
+function flagsWithConfig(command: Command): { config: string } {
+  const { config, ...flags } = command.optsWithGlobals<{ config?: string }>();
+  if (config === undefined) command.error(`error: required option '${CONFIG[0]}' not specified`);
+  return { config, ...flags };
 }
 
 function withGatewayFlags(command: Command): Command {
