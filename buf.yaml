@@ -3,3 +3,5 @@ modules:
   - path: proto
 lint:
   use: [STANDARD]
+breaking:
+  use: [PACKAGE]
