@@ -7,7 +7,8 @@ COPY . .
 # Packing builds, and gives the image the same files as the npm package.
 RUN mkdir /app && npm pack && tar --extract --file benchgate-*.tgz --directory /app --strip-components 1
 WORKDIR /app
-RUN cp /source/package-lock.json . && npm ci --omit=dev --omit=peer --ignore-scripts \
+# The versions stay the locked ones. "npm ci --omit=dev" would keep the Prisma CLI and TypeScript, as optional peers.
+RUN cp /source/package-lock.json . && npm pkg delete devDependencies && npm install --ignore-scripts \
   && chmod +x dist/apps/cli/src/main.js
 
 FROM node:24-bookworm-slim
