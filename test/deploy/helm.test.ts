@@ -51,6 +51,8 @@ it('gives each replica settings that the gateway takes, and keeps its files on t
     ...SECRETS,
     grpcAddress: LEAST.grpcAddress,
     BENCHGATE_HOLD_IDLE_MS: 3_600_000,
+    BENCHGATE_REPLICA_HOST: '192.0.2.7',
+    BENCHGATE_DRAIN_DELAY_MS: 5000,
   });
   expect(servesTls).toBe(false);
   expect(image).toBe(`benchgate:${VERSION}`);
