@@ -1,20 +1,20 @@
+import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as fc from 'fast-check';
 import type { Cluster } from '../support/cluster.ts';
 import type { TestBench } from '../support/lab.ts';
 
 export class Dice {
-  private readonly rolls: Iterator<number>;
+  private readonly seed: number;
+  private rolls = 0;
 
   constructor(seed: number) {
-    this.rolls = (function* () {
-      for (let batch = 0; ; batch++)
-        yield* fc.sample(fc.noBias(fc.nat()), { seed: seed + batch * 7919, numRuns: 1000 });
-    })();
+    this.seed = seed;
   }
 
   between(least: number, most: number): number {
-    return least + (this.rolls.next().value % (most - least + 1));
+    return (
+      least + (hash('sha256', `${this.seed} ${this.rolls++}`, 'buffer').readUInt32BE() % (most - least + 1))
+    );
   }
 
   pick<T>(all: T[]): T {
