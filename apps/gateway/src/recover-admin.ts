@@ -1,24 +1,17 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { NestFactory } from '@nestjs/core';
-import { BenchgateError } from '#contracts/errors';
 import { Addresses } from './addresses.js';
 import { GatewayConfig } from './config.js';
 import { FirstUsers, type Seed, type Seeded } from './identity/first-users.js';
 import { IdentityModule } from './identity/identity.module.js';
 import { Database } from './storage/database.js';
+import { requireSecret } from './storage/secret.js';
 import { StorageModule } from './storage/storage.module.js';
 import { Vault } from './storage/vault.js';
 
 /** Lets an admin back in. Access to the gateway's database and secret is the proof of authority. */
 export async function recoverAdmin(dataDir: string, admin: Seed): Promise<Seeded> {
   const config = new GatewayConfig({ dataDir }, process.env);
-  if (!config.settings.BENCHGATE_SECRET && !existsSync(join(dataDir, 'secret'))) {
-    throw new BenchgateError(
-      'invalid_config',
-      `${dataDir} is no gateway's data folder. Give the gateway's own --data-dir.`,
-    );
-  }
+  requireSecret(config);
   await using opened = new AsyncDisposableStack();
   const database = opened.adopt(await Database.open(config), (open) => open.close());
   const imports = [StorageModule.with(config, new Addresses(config), database, new Vault(config, database))];

@@ -6,6 +6,7 @@ import type { GatewayConfig } from '../config.js';
 import { log } from '../log.js';
 import { startEmbeddedPostgres, type EmbeddedPostgres } from './embedded-postgres.js';
 import { PrismaClient } from './generated/client.js';
+import { longTransaction, type Sql } from './long-transaction.js';
 import { migrate } from './migrate.js';
 
 const CLOSE_MS = 3000;
@@ -28,7 +29,8 @@ export class Database {
     this.prisma = new PrismaClient({ adapter: new PrismaPg(pool) });
   }
 
-  static async open({ settings }: GatewayConfig): Promise<Database> {
+  /** A backup and a restore must find the database as it is, and open it with `asItIs`. */
+  static async open({ settings }: GatewayConfig, { asItIs } = { asItIs: false }): Promise<Database> {
     const embedded = settings.DATABASE_URL ? undefined : await startEmbeddedPostgres(settings.dataDir);
     const pool = new Pool({
       ...POOL,
@@ -41,7 +43,7 @@ export class Database {
     pool.on('connect', (client) => client.on('error', () => undefined));
     try {
       await assertUsable(pool);
-      await migrate(pool);
+      if (!asItIs) await longTransaction(pool, migrate);
     } catch (error) {
       await pool.end();
       await embedded?.stop();
@@ -58,6 +60,10 @@ export class Database {
   query<Row extends QueryResultRow>(query: QueryConfig): Promise<QueryResult<Row>> {
     // The embedded database's one session would keep a replaced connection's statements.
     return this.pool.query<Row>(this.embedded ? { ...query, name: undefined } : query);
+  }
+
+  longTransaction<T>(work: (sql: Sql) => Promise<T>): Promise<T> {
+    return longTransaction(this.pool, work);
   }
 
   async close(): Promise<void> {

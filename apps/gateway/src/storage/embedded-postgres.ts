@@ -13,6 +13,10 @@ export interface EmbeddedPostgres {
   stop(): Promise<void>;
 }
 
+export function embeddedFolder(dataDir: string): string {
+  return join(dataDir, 'database');
+}
+
 /** Postgres in a thread of this process, behind a socket that only this user can open. */
 export async function startEmbeddedPostgres(dataDir: string): Promise<EmbeddedPostgres> {
   const lock = lockFolder(dataDir);
@@ -21,7 +25,7 @@ export async function startEmbeddedPostgres(dataDir: string): Promise<EmbeddedPo
   const socketPath =
     process.platform === 'win32' ? `\\\\.\\pipe\\${basename(socketFolder)}` : join(socketFolder, 'postgres');
   const worker = new Worker(new URL('./embedded-worker.js', import.meta.url), {
-    workerData: { folder: join(dataDir, 'database'), socketPath },
+    workerData: { folder: embeddedFolder(dataDir), socketPath },
   });
   await once(worker, 'message');
   return {

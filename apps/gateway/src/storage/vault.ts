@@ -1,10 +1,9 @@
-import { hkdfSync, randomBytes, randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { CompactEncrypt, compactDecrypt } from 'jose';
 import { BenchgateError } from '#contracts/errors';
 import type { GatewayConfig } from '../config.js';
 import type { Database } from './database.js';
+import { deriveKey, findSecret, secretPath, storeSecret } from './secret.js';
 
 /** Keeps private keys in the database, sealed with a secret that is not in it. */
 export class Vault {
@@ -12,23 +11,15 @@ export class Vault {
   private readonly secret: string;
 
   constructor(
-    { settings }: GatewayConfig,
+    config: GatewayConfig,
     private readonly database: Database,
   ) {
-    this.secretPath = join(settings.dataDir, 'secret');
-    if (!settings.BENCHGATE_SECRET && !existsSync(this.secretPath)) {
-      writeFileSync(this.secretPath, randomBytes(32).toString('base64url'), {
-        mode: 0o600,
-        flag: 'wx',
-        flush: true,
-      });
-    }
-    this.secret = (settings.BENCHGATE_SECRET ?? readFileSync(this.secretPath, 'utf8')).trim();
+    this.secretPath = secretPath(config);
+    this.secret = findSecret(config) ?? storeSecret(config, randomBytes(32).toString('base64url'));
   }
 
-  /** The same on every replica, and different for each purpose. */
   derivedKey(purpose: string): Buffer {
-    return Buffer.from(hkdfSync('sha256', this.secret, 'benchgate', purpose, 32));
+    return deriveKey(this.secret, purpose);
   }
 
   seal(text: string): Promise<string> {
