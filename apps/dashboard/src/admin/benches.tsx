@@ -9,6 +9,8 @@ import { ActionButton } from '../parts/action-button';
 import { FormDialog } from '../parts/action-form';
 import { DataTable } from '../parts/data-table';
 import { Empty, Loading, Section } from '../parts/page';
+import { Status } from '../parts/status';
+import { useMe } from '../shell/me';
 import { AddBench, Joining } from './add-bench';
 
 export function Benches(): ReactNode {
@@ -29,10 +31,11 @@ export function Benches(): ReactNode {
             (a, b) => Number(b.state === 'quarantined') - Number(a.state === 'quarantined'),
           )}
           keyOf={({ name }) => name}
-          wide={['Why']}
+          wide={['Edge', 'Why']}
           columns={{
             Bench: ({ name }) => <BenchLink name={name} />,
             State: (bench) => <BenchState bench={bench} />,
+            Edge: (bench) => <EdgeVersion bench={bench} />,
             Why: ({ detail, stopped, draining }) => detail ?? stopped ?? draining,
           }}
           actions={(bench) => <BenchActions bench={bench} />}
@@ -43,6 +46,12 @@ export function Benches(): ReactNode {
       )}
     </Section>
   );
+}
+
+function EdgeVersion({ bench: { edgeVersion } }: { bench: Bench }): ReactNode {
+  const { version } = useMe();
+  if (edgeVersion === undefined || edgeVersion === version) return edgeVersion;
+  return <Status tone="warn">{`${edgeVersion} (gateway: ${version})`}</Status>;
 }
 
 function BenchActions({ bench: { name: bench, state, detail, draining } }: { bench: Bench }): ReactNode {

@@ -115,7 +115,6 @@ export class BenchStatus implements Feature {
       ...this.view.describe(caller, bench, { withTools: true }),
       safeState: safeStepsOf(bench),
       linkedSince: link && new Date(link.since),
-      edgeVersion: link?.version,
     };
   }
 }

@@ -126,6 +126,7 @@ export class BenchView {
       labels,
       notes: notes || undefined,
       devices,
+      edgeVersion: this.whereabouts.online(bench)?.version,
     };
   }
 
