@@ -13,6 +13,7 @@ const GATEWAY_ORDER = [
   'features',
   'http',
   'mcp|rest',
+  'monitoring|backup',
 ];
 
 const inGateway = (folders) => `^apps/gateway/src/(${folders.join('|')})/`;

@@ -170,6 +170,11 @@ export const settingsSchema = z
       .min(200)
       .default(10_000)
       .describe('How long a link may be silent before either end drops it.'),
+    BENCHGATE_METRICS_TOKEN: z
+      .string()
+      .regex(/^\S{32,}$/, 'needs 32 characters or more, and no spaces')
+      .optional()
+      .describe('A bearer token that reads `/metrics` and nothing else. At least 32 characters.'),
   })
   .refine(({ tlsCert, tlsKey }) => !tlsCert === !tlsKey, {
     path: ['tlsCert'],

@@ -83,7 +83,7 @@ export class ArtifactSpool {
         if (signal.aborted) return;
         if (isPassing(error)) continue;
         // It has been damaged on this disk, or removed at the gateway.
-        this.log.error(`Dropped artifact ${artifact.id}: ${messageOf(error)}`);
+        this.log.error({ callId: artifact.callId }, `Dropped artifact ${artifact.id}: ${messageOf(error)}`);
         break;
       }
     }

@@ -60,6 +60,7 @@ export class DirectCalls extends EventEmitter<{ progress: [CallProgress] }> {
     const finish = (code: string, text: string): void => {
       open.delete(callId);
       const durationMs = performance.now() - receivedAt;
+      log.debug({ callId, device, tool: call.tool, outcome: code, durationMs }, 'A call ended');
       const hasOutput = !device || Object.keys(output).length > 0;
       journal.finish(
         {

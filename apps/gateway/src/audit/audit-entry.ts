@@ -58,6 +58,10 @@ export class AuditEntry {
     this.setArguments(args);
   }
 
+  get elapsedMs(): number {
+    return performance.now() - this.startedAt;
+  }
+
   /** For a call that turns out to mean this one. */
   standsFor(tool: string, args: unknown): void {
     this.intent.tool = name(tool);
@@ -102,7 +106,7 @@ export class AuditEntry {
   end(outcome: string, detail?: string): void {
     const ending = {
       outcome,
-      duration_ms: roundedMs(performance.now() - this.startedAt),
+      duration_ms: roundedMs(this.elapsedMs),
       detail: detail && recordedText(withoutSecrets(detail)),
     };
     if (this.appended)

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable, type OnApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { BenchgateError } from '#contracts/errors';
 import { log } from '../log.js';
+import { auditCommitSeconds } from '../metrics.js';
 import { Database } from '../storage/database.js';
 import { canonicalText, chainHash, TEXT_COLUMNS, type AuditRow } from './audit-row.js';
 
@@ -12,7 +13,8 @@ const BACKLOG_CHARACTERS = 64 * 1024 * 1024;
 const UNAWAITED_WITHIN_MS = 20;
 const RETRY_MS = 200;
 
-const INSERT = `
+/** Takes a JSON array of rows, each with its place and its hash. */
+export const INSERT = `
   INSERT INTO audit_rows (chain, position, id, at, duration_ms, from_edge, hash, ${TEXT_COLUMNS.join()})
   SELECT chain, position, id, to_timestamp(at / 1000), duration_ms, from_edge, decode(hash, 'hex'), ${TEXT_COLUMNS.join()}
   FROM json_to_recordset($1) AS row (chain integer, position bigint, id uuid, at float8, duration_ms float8,
@@ -134,8 +136,10 @@ export class AuditWriter implements OnModuleInit, OnApplicationShutdown {
     const statement = this.failing
       ? { text: `${INSERT} ON CONFLICT DO NOTHING` }
       : { text: INSERT, name: 'audit' };
+    const startedAt = performance.now();
     try {
       await this.database.query({ ...statement, values: [`[${rows.join()}]`] });
+      auditCommitSeconds.observe((performance.now() - startedAt) / 1000);
       this.failing = false;
     } catch (error) {
       if (!this.failing)

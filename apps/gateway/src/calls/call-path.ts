@@ -23,6 +23,7 @@ import { Whereabouts } from '../links/whereabouts.js';
 import { AccessPolicy } from '../policy/access-policy.js';
 import { Holds } from '../reservations/holds.js';
 import { Confirmations } from './confirmations.js';
+import { observed } from './observed.js';
 import { Planners } from './planners.js';
 
 export interface ToolCall extends CallControl {
@@ -135,9 +136,9 @@ export class CallPath {
           notice,
           isCounted: true,
         });
-      return notice ? { ...result, notice } : result;
+      return observed(entry, notice ? { ...result, notice } : result);
     } catch (thrown) {
-      return { callId: entry.id, target, notice, error: await entry.fail(thrown) };
+      return observed(entry, { callId: entry.id, target, notice, error: await entry.fail(thrown) });
     } finally {
       if (presence) presence.callers--;
     }

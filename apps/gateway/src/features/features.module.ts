@@ -117,6 +117,6 @@ export const featureClasses = [
     ReservationView,
     Tools,
   ],
-  exports: [Operations, SigningIn, Tools],
+  exports: [BenchView, Operations, SigningIn, Tools],
 })
 export class FeaturesModule {}

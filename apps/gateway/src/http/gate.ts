@@ -6,8 +6,10 @@ import { MCP_SCOPE, RESOURCE_METADATA_PATH } from '#contracts/oauth';
 import { Addresses } from '../addresses.js';
 import { AuditLog } from '../audit/audit-log.js';
 import { RepeatableRefusal } from '../audit/omissions.js';
+import { GatewayConfig } from '../config.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
+import { hashOf } from '../identity/secrets.js';
 import type { Permission } from '../policy/permissions.js';
 import { SESSION_COOKIE } from './session-cookie.js';
 
@@ -15,6 +17,8 @@ declare module 'fastify' {
   interface FastifyContextConfig {
     permission?: Permission;
     takesBytes?: true;
+    /** BENCHGATE_METRICS_TOKEN opens it too, and then the request has no caller. */
+    takesMetricsToken?: true;
   }
   interface FastifyRequest {
     /** Set on every route that is not public. */
@@ -29,6 +33,7 @@ export class Gate {
     private readonly addresses: Addresses,
     private readonly credentials: Credentials,
     private readonly audit: AuditLog,
+    private readonly config: GatewayConfig,
   ) {}
 
   install(server: FastifyInstance): void {
@@ -70,11 +75,18 @@ export class Gate {
     }
   }
 
+  /** By their hashes, so that the time of the comparison tells nothing. */
+  private isMetricsToken(bearer: string | undefined): boolean {
+    const token = this.config.settings.BENCHGATE_METRICS_TOKEN;
+    return token !== undefined && bearer !== undefined && hashOf(bearer) === hashOf(token);
+  }
+
   /** A token works everywhere, a JWT only on /mcp, and a session only as a cookie on the REST API. */
   private async authenticate(request: FastifyRequest): Promise<void> {
     const { authorization, cookie } = request.headers;
     const origin = originOf(request);
     const bearer = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+    if (request.routeOptions.config.takesMetricsToken && this.isMetricsToken(bearer)) return;
     const secret = bearer ?? (origin.via === 'mcp' ? undefined : parseCookie(cookie ?? '')[SESSION_COOKIE]);
     if (!secret)
       throw new BenchgateError(

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { RepeatableRefusal } from '../audit/omissions.js';
 import { GatewayConfig } from '../config.js';
+import { rateRefusals } from '../metrics.js';
 import type { Credential } from './caller.js';
 
 const BURST_SECONDS = 5;
@@ -18,6 +19,7 @@ export class RateLimits {
     const now = performance.now();
     const fullAt = Math.max(this.fullAt.get(id) ?? 0, now) + 1000 / perSecond;
     if (fullAt - now > BURST_SECONDS * 1000) {
+      rateRefusals.inc();
       throw new RepeatableRefusal(
         `rate ${id}`,
         'limit_exceeded',

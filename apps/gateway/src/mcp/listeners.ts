@@ -55,6 +55,10 @@ export class Listeners implements OnModuleDestroy {
     });
   }
 
+  get count(): number {
+    return this.audiences.values().reduce((sum, { listeners }) => sum + listeners.size, 0);
+  }
+
   /** Keeps the listener until its response closes. */
   add(caller: Caller, response: ServerResponse, listener: Listener): void {
     const { hash: id } = caller.credential;

@@ -16,5 +16,6 @@ import { ToolCalls } from './tool-calls.js';
   imports: [ArtifactsModule, IdentityModule, JobsModule, FeaturesModule],
   controllers: [McpController],
   providers: [LegacyEra, ModernEra, Listeners, Resources, SdkServers, Sessions, ToolCalls],
+  exports: [Listeners],
 })
 export class McpModule {}
