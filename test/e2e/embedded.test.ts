@@ -39,7 +39,9 @@ it('prints tokens on a new database only', async () => {
   expect((await lab.gateway.ready()).tokens).toEqual({});
 });
 
-it('keeps a second gateway out of its folder', async () => {
+it('keeps a second gateway, and a backup, out of its folder', async () => {
+  const backup = await run(['backup', join(scratch.folder(), 'backup'), '--data-dir', lab.dataDir]);
+  expect(backup).toMatchObject({ code: 1, stderr: expect.stringMatching(/Stop it first/) });
   const second = await run(['gateway', '--port', '0', '--data-dir', lab.dataDir]);
   expect(second).toMatchObject({ code: 1, stderr: expect.stringMatching(/Another gateway is using/) });
 });

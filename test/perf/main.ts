@@ -2,10 +2,12 @@ import { availableParallelism, cpus } from 'node:os';
 import { Scratch } from '../support/scratch.ts';
 import { apps } from './apps.ts';
 import { artifacts } from './artifacts.ts';
+import { backup } from './backup.ts';
 import { calls, relay } from './calls.ts';
 import { dashboard } from './dashboard.ts';
 import { history } from './history.ts';
 import { instruments } from './instruments.ts';
+import { metrics } from './metrics.ts';
 import { policies } from './policies.ts';
 import { profiles } from './profiles.ts';
 import { reservations } from './reservations.ts';
@@ -25,6 +27,8 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   profiles,
   sequences,
   dashboard,
+  backup,
+  metrics,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

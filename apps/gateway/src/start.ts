@@ -26,6 +26,8 @@ import { Database } from './storage/database.js';
 import { Vault } from './storage/vault.js';
 
 export type { Seed, Seeded } from './identity/first-users.js';
+export { restoreBackup } from './backup/restore-backup.js';
+export { writeBackup } from './backup/write-backup.js';
 export { recoverAdmin } from './recover-admin.js';
 
 export interface RunningGateway {

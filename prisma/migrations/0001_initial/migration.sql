@@ -41,6 +41,7 @@ CREATE TABLE users (
   sso_subject text UNIQUE,
   vouched boolean NOT NULL DEFAULT false,
   disabled boolean NOT NULL DEFAULT false,
+  suspended boolean NOT NULL DEFAULT false,
   created_at timestamptz(3) NOT NULL DEFAULT now(),
   removed_at timestamptz(3),
   revision bigint NOT NULL DEFAULT 0
@@ -87,13 +88,14 @@ CREATE TABLE tokens (
   expires_at timestamptz(3) NOT NULL,
   last_used_at timestamptz(3),
   revoked_at timestamptz(3),
+  suspended boolean NOT NULL DEFAULT false,
   revision bigint NOT NULL DEFAULT 0
 );
 CREATE INDEX ON tokens (user_id);
 CREATE INDEX ON tokens (parent_id);
 CREATE INDEX ON tokens (reservation_id) WHERE reservation_id IS NOT NULL;
 CREATE INDEX ON tokens (revision);
-CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE OF expires_at, revoked_at ON tokens
+CREATE TRIGGER mirrored BEFORE INSERT OR UPDATE OF expires_at, revoked_at, suspended ON tokens
   FOR EACH ROW EXECUTE FUNCTION stamp_revision();
 
 CREATE TYPE effect AS ENUM ('allow', 'deny');

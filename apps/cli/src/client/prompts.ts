@@ -19,8 +19,8 @@ export async function askPassword(message: string): Promise<string> {
   );
 }
 
-export async function askNewPassword(): Promise<string> {
-  const password = await askPassword('New password (12 characters or more):');
+export async function askNewPassword(what = 'New password'): Promise<string> {
+  const password = await askPassword(`${what} (12 characters or more):`);
   if (!process.stdin.isTTY || password === (await askPassword('Again:'))) return password;
   throw new BenchgateError('invalid_arguments', 'The two passwords differ.');
 }

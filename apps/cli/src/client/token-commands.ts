@@ -16,6 +16,7 @@ interface Token {
   expiresAt: string;
   lastUsedAt: string | null;
   client: string | null;
+  suspended: boolean;
 }
 
 export const SCOPE_FLAGS: Record<string, Flag> = {
@@ -46,7 +47,7 @@ export function addTokenCommands(program: Command): void {
 
   clientCommand(token, {
     usage: 'list',
-    summary: "list your working tokens, or as an admin everyone's",
+    summary: "list your working and suspended tokens, or as an admin everyone's",
     flags: { '--user <name>': "only this user's" },
     run: async (_, flags) => (await api<{ tokens: Token[] }>('GET', '/tokens', flags)).tokens,
     show: showTokens,
@@ -57,6 +58,16 @@ export function addTokenCommands(program: Command): void {
     summary: 'revoke a token, and all that it made',
     run: ([id]) => api<{ revoked: string[] }>('DELETE', `/tokens/${segment(id)}`),
     show: ({ revoked }) => `Revoked ${revoked.join(', ')}.`,
+  });
+
+  clientCommand(token, {
+    usage: 'reinstate <ids...>',
+    summary: 'let tokens that a restore suspended work again',
+    run: (tokens) => api<{ suspendedUsers: string[] }>('POST', '/reinstatements', { tokens }),
+    show: ({ suspendedUsers: users }) =>
+      users.length > 0
+        ? `Reinstated, but a token works only once its user does: benchgate user reinstate ${users.join(' ')}`
+        : 'Reinstated.',
   });
 
   clientCommand(token, {
@@ -87,6 +98,7 @@ function showTokens(tokens: Token[]): string {
       token.user,
       token.name,
       [
+        token.suspended && 'SUSPENDED',
         token.client && 'signed in',
         token.admin && 'admin',
         token.readOnly ? 'read-only' : `danger ${token.danger}`,

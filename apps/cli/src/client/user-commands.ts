@@ -105,6 +105,13 @@ export function addUserCommands(program: Command): void {
   }
 
   clientCommand(user, {
+    usage: 'reinstate <names...>',
+    summary: 'let users that a restore suspended sign in again, with the passwords they had at the backup',
+    run: (users) => api('POST', '/reinstatements', { users }),
+    show: () => 'Reinstated. Their tokens are reinstated one by one: see "benchgate token list".',
+  });
+
+  clientCommand(user, {
     usage: 'remove <name>',
     summary: 'remove a user, with their tokens and policies',
     run: ([name]) => api<{ name: string }>('DELETE', path(name)),

@@ -71,6 +71,21 @@ export function addServerCommands(program: Command): void {
     .option(...DATA_DIR)
     .option('--json', 'print the result as JSON')
     .action(async (name: string, flags: object) => (await import('./recover.js')).recover(name, flags));
+
+  program
+    .command('backup <file>')
+    .description("on the gateway's machine: write its database, artifacts and keys to a new file")
+    .option(...DATA_DIR)
+    .option('--encrypt', 'with a passphrase, which is asked for or piped in')
+    .option('--json', 'print the result as JSON')
+    .action(async (file: string, flags: object) => (await import('./backups.js')).backUp(file, flags));
+
+  program
+    .command('restore <file>')
+    .description('fill an empty database and its data folder from a backup')
+    .option(...DATA_DIR)
+    .option('--json', 'print the result as JSON')
+    .action(async (file: string, flags: object) => (await import('./backups.js')).restore(file, flags));
 }
 
 /** Commander's own `requiredOption` would bind `edge stop` too. */

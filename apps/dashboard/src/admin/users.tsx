@@ -5,6 +5,7 @@ import {
   addUser,
   inviteUser,
   listUsers,
+  reinstate,
   removeUser,
   updateUser,
   vouchForUser,
@@ -21,7 +22,13 @@ import { useMe } from '../shell/me';
 type User = ListUsersResponse['users'][number];
 
 const ROLES = ['engineer', 'viewer', 'admin'];
-const TONES = { active: 'good', invited: 'busy', unvouched: 'warn', disabled: 'idle' } as const;
+const TONES = {
+  active: 'good',
+  invited: 'busy',
+  unvouched: 'warn',
+  suspended: 'warn',
+  disabled: 'idle',
+} as const;
 
 const roleIn = (fields: Fields): User['role'] => fields.text('role') as User['role'];
 
@@ -87,6 +94,15 @@ function UserActions({
   });
   return (
     <>
+      {state === 'suspended' && (
+        <ActionButton
+          subject={user}
+          warning="Their role and password are those of the backup. Make sure that neither was taken away since."
+          act={() => reinstate({ users: [user] })}
+        >
+          Reinstate
+        </ActionButton>
+      )}
       {state === 'unvouched' && (
         <ActionButton
           subject={user}

@@ -21,6 +21,10 @@ export interface Draft extends Content, AsyncDisposable {
   keep(): Promise<void>;
 }
 
+export function artifactFolder(settings: GatewayConfig['settings']): string {
+  return settings.BENCHGATE_ARTIFACT_DIR ?? join(settings.dataDir, 'artifacts');
+}
+
 /** Artifacts' bytes: one file for each hash, within a quota. */
 @Injectable()
 export class ArtifactFiles {
@@ -32,7 +36,7 @@ export class ArtifactFiles {
   private readonly quota: number;
 
   constructor({ settings }: GatewayConfig) {
-    this.folder = settings.BENCHGATE_ARTIFACT_DIR ?? join(settings.dataDir, 'artifacts');
+    this.folder = artifactFolder(settings);
     this.drafts = join(this.folder, 'arriving');
     this.quota = settings.BENCHGATE_ARTIFACT_GB * 1e9;
     mkdirSync(this.drafts, { recursive: true, mode: 0o700 });

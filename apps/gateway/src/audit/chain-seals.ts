@@ -17,6 +17,14 @@ export interface ChainPoint {
 
 type SealType = 'audit-head' | 'audit-checkpoint';
 
+export function headsFolder({ settings }: GatewayConfig, installation: string): string {
+  return join(settings.BENCHGATE_AUDIT_HEADS_DIR ?? join(settings.dataDir, 'audit-heads'), installation);
+}
+
+export async function headNames(folder: string): Promise<string[]> {
+  return (await readdir(folder)).filter((name) => name.endsWith('.jwt'));
+}
+
 /** Signs points in the chains, and keeps each chain's newest one in a file, out of the database's reach. */
 @Injectable()
 export class ChainSeals implements OnModuleInit {
@@ -37,8 +45,7 @@ export class ChainSeals implements OnModuleInit {
   }
 
   async onModuleInit(): Promise<void> {
-    const { dataDir, BENCHGATE_AUDIT_HEADS_DIR = join(dataDir, 'audit-heads') } = this.config.settings;
-    this.folder = join(BENCHGATE_AUDIT_HEADS_DIR, await this.vault.installationId());
+    this.folder = headsFolder(this.config, await this.vault.installationId());
     await mkdir(this.folder, { recursive: true });
   }
 
@@ -78,7 +85,7 @@ export class ChainSeals implements OnModuleInit {
   async heads(): Promise<{ file: string; head?: ChainPoint }[]> {
     await this.writeHead();
     const heads = [];
-    for (const name of (await readdir(this.folder)).filter((candidate) => candidate.endsWith('.jwt'))) {
+    for (const name of await headNames(this.folder)) {
       const file = join(this.folder, name);
       heads.push({ file, head: await this.open('audit-head', await readFile(file, 'utf8')) });
     }

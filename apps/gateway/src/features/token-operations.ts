@@ -5,8 +5,11 @@ import { nameSchema, patternsSchema, textSchema } from '#contracts/names';
 import { ExchangedTokens } from '../identity/exchanged-tokens.js';
 import { DANGERS } from '../identity/scope.js';
 import { LONGEST_JWT_MS, SigningKeys } from '../identity/signing-keys.js';
+import { Suspensions } from '../identity/suspensions.js';
 import { Tokens, type NamedToken, type TokenRequest } from '../identity/tokens.js';
 import { idSchema, operation, type Feature } from './operation.js';
+
+const REINSTATED_AT_ONCE = 10_000;
 
 const scopeSchema = z.object({
   admin: z.boolean().describe('May manage access, if its user is an admin.'),
@@ -30,6 +33,7 @@ const tokenSchema = z.object({
   ...scopeSchema.shape,
   parentId: z.string().nullable(),
   client: z.string().nullable().describe('The OAuth client that it stands for.'),
+  suspended: z.boolean().describe('Since a restore, until an admin reinstates it.'),
   createdAt: z.date(),
   expiresAt: z.date(),
   lastUsedAt: z.date().nullable(),
@@ -68,7 +72,7 @@ export class TokenOperations implements Feature {
     }),
     operation({
       name: 'list_tokens',
-      description: "List your working tokens, or as an admin everyone's.",
+      description: "List your working and suspended tokens, or as an admin everyone's.",
       permission: 'user',
       route: 'GET /tokens',
       input: z.strictObject({ user: nameSchema.optional() }),
@@ -84,6 +88,20 @@ export class TokenOperations implements Feature {
       input: z.strictObject({ id: idSchema }),
       output: z.object({ revoked: z.array(z.string()) }),
       run: async (caller, { id }) => ({ revoked: await this.tokens.revoke(caller, id) }),
+    }),
+    operation({
+      name: 'reinstate',
+      description: 'Let tokens and users that a restore suspended work again. A token needs its user too.',
+      permission: 'admin',
+      route: 'POST /reinstatements',
+      input: z.strictObject({
+        tokens: z.array(idSchema).max(REINSTATED_AT_ONCE).default([]),
+        users: z.array(nameSchema).max(REINSTATED_AT_ONCE).default([]),
+      }),
+      output: z.object({
+        suspendedUsers: z.array(z.string()).describe('Those of the tokens who are still suspended.'),
+      }),
+      run: (_, reviewed) => this.suspensions.lift(reviewed),
     }),
     operation({
       name: 'exchange_token',
@@ -118,6 +136,7 @@ export class TokenOperations implements Feature {
     private readonly tokens: Tokens,
     private readonly exchanged: ExchangedTokens,
     private readonly signingKeys: SigningKeys,
+    private readonly suspensions: Suspensions,
   ) {}
 }
 

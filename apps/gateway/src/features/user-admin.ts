@@ -19,7 +19,7 @@ const userSchema = z.object({
   singleSignOn: z.boolean(),
   groups: z.array(z.string()),
   roleDefault: z.boolean(),
-  state: z.enum(['active', 'invited', 'unvouched', 'disabled']),
+  state: z.enum(['active', 'invited', 'unvouched', 'suspended', 'disabled']),
 });
 
 @Injectable()
@@ -113,6 +113,7 @@ export class UserAdmin implements Feature {
 function shown(row: User): z.input<typeof userSchema> {
   const user = { ...row, singleSignOn: row.ssoSubject !== null };
   if (user.disabled) return { ...user, state: 'disabled' };
+  if (user.suspended) return { ...user, state: 'suspended' };
   if (user.service || user.vouched) return { ...user, state: 'active' };
   return { ...user, state: user.passwordHash ? 'unvouched' : 'invited' };
 }

@@ -12,6 +12,7 @@ import { ExchangedTokens } from './exchanged-tokens.js';
 import { LastUses } from './last-uses.js';
 import { RateLimits } from './rate-limits.js';
 import { hashOf } from './secrets.js';
+import { suspension } from './suspensions.js';
 
 type Origin = Pick<Actor, 'via' | 'client'>;
 
@@ -96,7 +97,8 @@ export class Credentials {
 
   ifNotRevoked(caller: Caller): Caller | undefined {
     const user = this.users.get(caller.user.id);
-    if (!user || user.disabled || this.tokens.get(caller.credential.id)?.revokedAt) return undefined;
+    const token = this.tokens.get(caller.credential.id);
+    if (!user || user.disabled || user.suspended || token?.revokedAt || token?.suspended) return undefined;
     return user === caller.user ? caller : { ...caller, user };
   }
 
@@ -165,7 +167,13 @@ export class Credentials {
     const user = this.users.get(credential.userId);
     if (!token || !user) throw refused('This gateway does not know the token.');
     const expiresAt = Math.min(token.expiresAt.getTime(), credential.expiresAt.getTime());
-    if (!user.disabled && !token.revokedAt && expiresAt > Date.now()) return user;
+    if (!user.disabled && !token.revokedAt && expiresAt > Date.now()) {
+      if (!token.suspended && !user.suspended) return user;
+      throw refused(suspension(token.suspended ? `Token ${token.id}` : `User ${user.name}`), {
+        user,
+        credential,
+      });
+    }
     const what = credential.session ? 'session' : 'token';
     const ended = token.revokedAt ? 'was revoked' : `expired at ${new Date(expiresAt).toISOString()}`;
     throw refused(user.disabled ? `User ${user.name} is disabled.` : `The ${what} ${ended}.`, {

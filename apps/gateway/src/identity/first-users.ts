@@ -45,6 +45,7 @@ export class FirstUsers {
           vouched: true,
           service: false,
           disabled: false,
+          suspended: false,
           removedAt: null,
         };
         const { id: userId } = await transaction.user.upsert({

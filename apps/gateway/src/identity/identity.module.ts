@@ -9,6 +9,7 @@ import { RateLimits } from './rate-limits.js';
 import { SignInThrottle } from './sign-in-throttle.js';
 import { SignIns } from './sign-ins.js';
 import { SigningKeys } from './signing-keys.js';
+import { Suspensions } from './suspensions.js';
 import { Tokens } from './tokens.js';
 import { Users } from './users.js';
 
@@ -20,6 +21,7 @@ const services = [
   RateLimits,
   SignIns,
   SigningKeys,
+  Suspensions,
   Tokens,
   Users,
 ];

@@ -7,6 +7,7 @@ import { Mirror } from '../storage/mirror.js';
 import type { Caller } from './caller.js';
 import { hashPassword, passwordMatches } from './passwords.js';
 import { SignInThrottle } from './sign-in-throttle.js';
+import { suspension } from './suspensions.js';
 import { storeToken } from './tokens.js';
 import { endSessions } from './users.js';
 
@@ -50,6 +51,7 @@ export class SignIns {
       // The password may have been reset while it was being checked.
       const user = await transaction.user.findUnique({ where: { id, passwordHash, disabled: false } });
       if (!user) throw wrongPassword();
+      if (user.suspended) throw new BenchgateError('unauthenticated', suspension(`User ${user.name}`));
       const expiresAt = new Date(Date.now() + SESSION_MS);
       const scope = { admin: user.role === 'admin' && user.vouched, danger: 'ask', expiresAt } as const;
       const { secret } = await storeToken(transaction, {

@@ -106,7 +106,7 @@ export class Tokens {
     });
   }
 
-  /** Tokens that still work: everyone's for an admin, and otherwise the caller's. */
+  /** Tokens that still work, or may be reinstated: everyone's for an admin, and otherwise the caller's. */
   async list(caller: Caller, user?: string): Promise<NamedToken[]> {
     if (user !== undefined && user !== caller.user.name && !hasAdminScope(caller)) throw onlyAdmins();
     await this.lastUses.store();

@@ -77,7 +77,7 @@ export class Users {
   private async apply(transaction: Transaction, name: string, data: Prisma.UserUpdateInput): Promise<User> {
     const before = await userNamed(transaction, name);
     const user = await transaction.user.update({ where: { id: before.id }, data });
-    const workingAdmin = { role: 'admin', disabled: false, vouched: true } as const;
+    const workingAdmin = { role: 'admin', disabled: false, suspended: false, vouched: true } as const;
     if (before.role === 'admin' && (await transaction.user.count({ where: workingAdmin })) === 0) {
       throw new BenchgateError(
         'conflict',
