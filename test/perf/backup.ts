@@ -6,15 +6,16 @@ import { Postgres } from '../support/postgres.ts';
 import type { Scratch } from '../support/scratch.ts';
 import { writeHistory } from './history-rows.ts';
 
-const PRINT_PEAK = `--import=data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))`;
+const PRINT_PEAK = `--import=data:text/javascript,process.on('exit',()=>console.error(JSON.stringify(process.resourceUsage())))`;
 
 async function timed(what: string, args: string[], env: Env): Promise<void> {
   const startedAt = performance.now();
   const { code, stderr } = await run(args, { ...env, NODE_OPTIONS: PRINT_PEAK }, 'a long passphrase\n');
   if (code !== 0) throw new Error(stderr);
-  const peakMb = Number(stderr.trim().split('\n').at(-1)) / 1000;
+  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split('\n').at(-1));
+  const [peakMb, cpuSeconds] = [maxRSS / 1000, (userCPUTime + systemCPUTime) / 1e6];
   console.log(
-    `  ${what}: ${((performance.now() - startedAt) / 1000).toFixed(1)} s, ${peakMb.toFixed(0)} MB at most`,
+    `  ${what}: ${((performance.now() - startedAt) / 1000).toFixed(1)} s, ${cpuSeconds.toFixed(1)} s of CPU, ${peakMb.toFixed(0)} MB at most`,
   );
 }
 

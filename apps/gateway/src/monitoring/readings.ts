@@ -9,11 +9,13 @@ import { Listeners } from '../mcp/listeners.js';
 import { ReservationBook } from '../reservations/reservation-book.js';
 import { Mirror } from '../storage/mirror.js';
 
-/** Their names end in `_total`, which Prometheus keeps for counters, and each is the sum of another metric. */
+/** `promtool check metrics` refuses these names. */
 const MISNAMED = [
   'nodejs_active_handles_total',
   'nodejs_active_requests_total',
   'nodejs_active_resources_total',
+  'nodejs_eventloop_utilization_histogram',
+  'nodejs_eventloop_utilization_summary',
 ];
 
 /** What is read from memory at each scrape, and so costs a call nothing. */
