@@ -3,6 +3,7 @@ import { Addresses } from './addresses.js';
 import { GatewayConfig } from './config.js';
 import { FirstUsers, type Seed, type Seeded } from './identity/first-users.js';
 import { IdentityModule } from './identity/identity.module.js';
+import { ReplicasModule } from './replicas/replicas.module.js';
 import { Database } from './storage/database.js';
 import { requireSecret } from './storage/secret.js';
 import { StorageModule } from './storage/storage.module.js';
@@ -14,7 +15,8 @@ export async function recoverAdmin(dataDir: string, admin: Seed): Promise<Seeded
   requireSecret(config);
   await using opened = new AsyncDisposableStack();
   const database = opened.adopt(await Database.open(config), (open) => open.close());
-  const imports = [StorageModule.with(config, new Addresses(config), database, new Vault(config, database))];
+  const vault = new Vault(config, database);
+  const imports = [StorageModule.with(config, new Addresses(config), database, vault), ReplicasModule];
   // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
   const app = await NestFactory.createApplicationContext({ module: IdentityModule, imports }, QUIET);
   opened.defer(() => app.close());
