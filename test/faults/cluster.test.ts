@@ -142,7 +142,10 @@ it('serves 95% of the calls outside the faults', () => {
     calms.some(({ from, until }) => from <= turnBeganAt && endedAt <= until),
   );
   const failed = outside.filter(({ outcome }) => outcome !== 'ok');
-  console.log(`Outside the faults, ${failed.length} of ${outside.length} calls failed`);
+  console.log(
+    `Outside the faults, ${failed.length} of ${outside.length} calls failed`,
+    failed.map(({ outcome }) => outcome).join(' '),
+  );
   expect(outside.length).toBeGreaterThan(20);
   expect(failed.length / outside.length, JSON.stringify(failed)).toBeLessThanOrEqual(0.05);
 });

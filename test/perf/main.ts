@@ -10,6 +10,7 @@ import { instruments } from './instruments.ts';
 import { metrics } from './metrics.ts';
 import { policies } from './policies.ts';
 import { profiles } from './profiles.ts';
+import { replicas } from './replicas.ts';
 import { reservations } from './reservations.ts';
 import { scripts } from './scripts.ts';
 import { sequences } from './sequences.ts';
@@ -27,6 +28,7 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   profiles,
   sequences,
   dashboard,
+  replicas,
   backup,
   metrics,
 };
