@@ -11,7 +11,7 @@ import { Credentials, type ForwardedCaller } from '../identity/credentials.js';
 import type { CallResult } from '../jobs/call-result.js';
 import { Whereabouts } from '../links/whereabouts.js';
 import { Peers, type Topic } from '../replicas/peers.js';
-import { CallPath, type Elsewhere, type ToolCall } from './call-path.js';
+import { CallPath, type ToolCall } from './call-path.js';
 
 /** A replica that drains may first wait for a slow call. */
 const LONGEST_MOVE_MS = 15_000;
@@ -107,7 +107,7 @@ export class CallRouter {
     // This replica was frozen, and whoever called may have given up (P3).
     if (Math.abs(Date.now() - sentAt) > LIMITS.callTransitMs) return undefined;
     const claimed = await this.credentials.forwarded(caller);
-    const result: CallResult | Elsewhere = await this.path.callIfHere(
+    const result = await this.path.callIfHere(
       claimed,
       { ...call, ...control },
       { id, madeAt, isCounted: true },

@@ -84,16 +84,18 @@ export class JobOperations implements Feature {
         ),
       }),
       run: async (caller, { bench }) => ({
-        jobs: (await this.store.runningOn(this.view.named(caller, bench).name)).map((job) => {
-          const isOpen =
-            hasAdminScope(caller) || (job.userId === caller.user.id && coversJob(caller.credential, job));
-          return {
-            job_id: job.id,
-            user: job.user.name,
-            startedAt: job.startedAt,
-            ...(isOpen && this.workOf(job)),
-          };
-        }),
+        jobs: await Promise.all(
+          (await this.store.runningOn(this.view.named(caller, bench).name)).map(async (job) => {
+            const isOpen =
+              hasAdminScope(caller) || (job.userId === caller.user.id && coversJob(caller.credential, job));
+            return {
+              job_id: job.id,
+              user: job.user.name,
+              startedAt: job.startedAt,
+              ...(isOpen && (await this.workOf(job))),
+            };
+          }),
+        ),
       }),
     }),
     operation({

@@ -32,7 +32,7 @@ export class LegacyEra {
   private readonly streams = new Map<string, EventStream>();
   private readonly logLevels = new LRUCache<string, LogLevel>({ max: 10_000 });
   /** A client's next request may reach another replica than its last. */
-  private readonly cancels: Topic<string, undefined>;
+  private readonly cancels: Topic<string, void>;
   private readonly levels: Topic<[session: string, LogLevel], undefined>;
 
   constructor(
@@ -42,7 +42,7 @@ export class LegacyEra {
     private readonly listeners: Listeners,
     peers: Peers,
   ) {
-    this.cancels = peers.topic('cancel', (key) => void this.cancellable.get(key)?.request());
+    this.cancels = peers.topic('cancel', (key) => this.cancellable.get(key)?.request());
     this.levels = peers.topic('log level', ([session, level]) => void this.logLevels.set(session, level));
   }
 

@@ -3,7 +3,7 @@ import { EventBus, type Events } from '../events/event-bus.js';
 import { Mirror } from '../storage/mirror.js';
 import { Peers } from './peers.js';
 
-type Shared = { list: Events['listChanged'] } | { news: Events['news'] };
+type Shared = { list: Events['listChanged'][0]; about?: string } | { news: Events['news'] };
 
 /** Has every replica show a change before its caller hears that it is made, and passes on what only one of them notices. */
 @Injectable()
@@ -16,13 +16,13 @@ export class SharedNews {
     const shared = peers.topic<Shared, undefined>('news', (body) => {
       isRepeating = true;
       try {
-        if ('list' in body) events.emit('listChanged', body.list[0], body.list[1] ?? undefined);
+        if ('list' in body) events.emit('listChanged', body.list, body.about);
         else events.emit('news', ...body.news);
       } finally {
         isRepeating = false;
       }
     });
-    events.on('listChanged', (...list) => isRepeating || shared.tell({ list }));
+    events.on('listChanged', (list, about) => isRepeating || shared.tell({ list, about }));
     // Each replica sees for itself that a hold is ending or a bench is offline.
     events.on(
       'news',
