@@ -39,11 +39,7 @@ it('runs a call once through any replica, under one id in the history', async ()
   );
   expect((await other.call('probe__mark', { n: 'x' })).error.code).toBe('invalid_arguments');
   await release();
-  await until('Postgres to have the link', async () =>
-    (await third.rest('GET /replicas')).replicas.some(
-      ({ address, benches }) => address.endsWith(`:${owner.grpcPort}`) && benches[0] === 'far',
-    ),
-  );
+  await cluster.linkedTo(owner);
 });
 
 it('keeps a JWT as narrow on the replica that runs the call', async () => {
@@ -133,6 +129,16 @@ it('stops a bench through another replica while Postgres is away, and runs nothi
   await release();
 });
 
+it('delivers a Stop that a replica which cannot reach the link has stored', async () => {
+  await until('a write', async () => (await other.call('probe__mark', { n: 35 })).result);
+  const stop = { id: 'stored', by: 'admin', reason: '', untilResumed: false, at: Date.now() };
+  await cluster.lab.postgres.query('UPDATE benches SET pending_stop = $1', [JSON.stringify(stop)]);
+  await expect.poll(() => bench.marks().slice(-2)).toEqual([35, SAFE]);
+  await expect
+    .poll(() => cluster.lab.postgres.query('SELECT pending_stop FROM benches'))
+    .toEqual([{ pending_stop: null }]);
+});
+
 it('fails no call in a rolling restart', async () => {
   await until('a first write', async () => (await other.call('probe__mark', { n: 40 })).result);
   const failures = [];
@@ -148,7 +154,7 @@ it('fails no call in a rolling restart', async () => {
     }
   };
   const clients = Array.from({ length: 4 }, client);
-  for (const replica of [other, third, owner, other]) {
+  for (const replica of [other, owner, third]) {
     // As a load balancer does once /readyz fails.
     replica.isReady = false;
     await sleep(100);
@@ -168,11 +174,7 @@ it('fails no call in a rolling restart', async () => {
 
 it('serves a bench again when its replica is killed, and repeats nothing', async () => {
   cluster.lines.get(bench)?.cut();
-  await until('the link', async () =>
-    (await third.rest('GET /replicas')).replicas.some(
-      ({ address, benches }) => address.endsWith(`:${owner.grpcPort}`) && benches[0] === 'far',
-    ),
-  );
+  await cluster.linkedTo(owner);
   const cutOff = other.call('probe__mark', { n: 50, ms: 500 });
   await marked(50);
   await owner.stop('SIGKILL');
@@ -189,12 +191,25 @@ it('serves a bench again when its replica is killed, and repeats nothing', async
   await owner.start();
 });
 
+it('tells a token that its hold was ended, though another replica had the link then', async () => {
+  const [{ id }] = (await owner.rest('GET /reservations')).reservations;
+  await owner.rest('POST /reservations/release', { id }, await cluster.lab.adminSession());
+  cluster.lines.get(bench)?.cut();
+  await cluster.linkedTo(owner);
+  expect((await other.call('probe__mark', { n: 55 })).error.code).toBe('device_reset');
+  expect((await other.call('probe__mark', { n: 56 })).result).toBe(56);
+});
+
 it('quarantines a bench whose key two edges use on two replicas', async () => {
   const copy = new TestBench(cluster.lab, 'far');
   cpSync(bench.folder, copy.folder, { recursive: true, filter: (path) => !/\.(sock|lock)$/.test(path) });
   const line = await Balancer.start(scratch);
-  line.backends = () => [owner.grpcPort];
+  line.backends = () => [other.grpcPort];
   copy.launch(['--gateway', `127.0.0.1:${line.port}`]);
+  await until('the copy', () => copy.edge.stderr.includes('Linked'));
+  await sleep(200);
+  expect((await owner.call('stop_bench', { bench: 'far' })).result.safe).toBe(false);
+  await expect.poll(() => bench.marks().at(-1)).toBe(SAFE);
   await bench.reaches('quarantined');
   expect((await third.call('probe__mark', { n: 60 })).error.code).toBe('bench_quarantined');
 });

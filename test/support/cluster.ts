@@ -90,6 +90,16 @@ export class Cluster {
       });
   }
 
+  /** Resolves once Postgres shows that the replica has a link. */
+  async linkedTo(replica: Replica): Promise<void> {
+    await until('the link', async () =>
+      (await replica.rest('GET /replicas')).replicas.some(
+        ({ address, reached, benches }) =>
+          reached && address.endsWith(`:${replica.grpcPort}`) && benches.length > 0,
+      ),
+    );
+  }
+
   relaunch(bench: TestBench): void {
     bench.launch(['--gateway', `127.0.0.1:${this.lines.get(bench)?.port}`]);
   }

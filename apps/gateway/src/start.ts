@@ -20,6 +20,7 @@ import { Links } from './links/links.js';
 import { ReplicaDuties } from './links/replica-duties.js';
 import { LocalAccess } from './local-access.js';
 
+import { Peers } from './replicas/peers.js';
 import { Roster } from './replicas/roster.js';
 import { RestRoutes } from './rest/rest-routes.js';
 import { Database } from './storage/database.js';
@@ -76,7 +77,12 @@ export async function startGateway(flags: GatewayFlags): Promise<RunningGateway>
     await app.get(Roster).leave();
     app.get(LinkServer).close();
   });
-  opened.defer(() => drainHttpServer(http, () => app.get(Links).closeAll('the gateway is stopping')));
+  opened.defer(() =>
+    drainHttpServer(http, () => {
+      app.get(Links).closeAll('the gateway is stopping');
+      app.get(Peers).giveUp('This replica of the gateway stopped before the answer came.');
+    }),
+  );
   await app.get(LinkServer).listen();
 
   if (config.settings.DATABASE_URL) await app.get(ReplicaDuties).join();

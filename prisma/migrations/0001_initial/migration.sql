@@ -280,6 +280,12 @@ END $$;
 CREATE TRIGGER slotted AFTER INSERT OR UPDATE OF holds, starts_at, ends_at ON reservations
   FOR EACH ROW EXECUTE FUNCTION copy_slots();
 
+CREATE TABLE request_keys (
+  hash text PRIMARY KEY,
+  seen_at timestamptz(3) NOT NULL DEFAULT now()
+);
+CREATE INDEX request_keys_seen_at_idx ON request_keys (seen_at);
+
 CREATE TABLE replicas (
   id uuid PRIMARY KEY,
   address text NOT NULL,

@@ -11,6 +11,7 @@ import type { EdgeState, StoredHold, Surprise } from '../state/edge-state.js';
 
 const WATCH_EVERY_MS = 100;
 const CLOCK_WAIT_MS = 60_000;
+const STOPS_REMEMBERED = 20;
 const WHOLE_BENCH = '';
 const NOBODY = Symbol('nobody');
 
@@ -114,15 +115,16 @@ export class HoldKeeper extends EventEmitter<{ status: [] }> {
   }
 
   stop({ id, by, reason, untilResumed, at }: Stop): void {
-    const { generation, hold, stopped, untold, lastStopId } = this.stored;
-    if (id === lastStopId) return;
+    const { generation, hold, stopped, untold, stopIds = [], lastStopAt = 0 } = this.stored;
+    if (stopIds.includes(id)) return;
     const cause = `${by} stopped the bench${reason ? ` (${reason})` : ''}`;
     const isNews = hold !== undefined && (untilResumed || by !== hold.user);
     this.log.warn(cause);
     this.remember({
       generation: generation + 1,
-      lastStopId: id,
-      lastStopAt: at,
+      stopIds: [...stopIds, id].slice(-STOPS_REMEMBERED),
+      // Stops that waited on several replicas come in any order.
+      lastStopAt: lastStopAt < this.clock.now() + LIMITS.callTransitMs ? Math.max(at, lastStopAt) : at,
       stopped: untilResumed ? cause : stopped,
       // Someone has their hands in the bench, and its devices are not ours to drive.
       owed: hold?.handsOn ? undefined : cause,

@@ -35,7 +35,7 @@ export interface StoredHold {
   failure?: string;
   /** Why writes are refused until a person resumes. */
   stopped?: string;
-  lastStopId?: string;
+  stopIds?: string[];
   lastStopAt?: number;
   /** The devices that the last safe state failed on. */
   unsafe?: string[];

@@ -18,7 +18,7 @@ import { FORMAT, MANIFEST, secretCheck, type Manifest } from './manifest.js';
 import { findTables, pagesOf, prepareForRows, readRows } from './table-rows.js';
 
 /** Their rows describe running processes, so these come back empty. */
-const TRANSIENT_TABLES = ['replicas', 'sign_in_attempts'];
+const TRANSIENT_TABLES = ['replicas', 'request_keys', 'sign_in_attempts'];
 
 interface Tally {
   rows: number;

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { CallControl } from '#contracts/cancellation';
+import { cancelledBeforeStart, type CallControl } from '#contracts/cancellation';
 import type { JsonObject } from '#contracts/json';
 import type { Outcome } from '#contracts/link';
 import type { ToolDescriptor } from '#contracts/tools';
@@ -36,6 +36,8 @@ export interface ToolCall extends CallControl {
 /** What has become of a call before it takes the path. */
 interface Attempt {
   id?: string;
+  /** The bench for which it was forwarded. */
+  benchId?: string;
   madeAt?: number;
   /** Against the rate limit. */
   isCounted?: boolean;
@@ -99,10 +101,15 @@ export class CallPath {
       entry.about({ bench: bench.name, device: device?.name, serial: device?.serial, risk: tool.risk });
       if (job || target.name !== call.tool) entry.standsFor(target.name, shown);
       this.policy.assertAllowed(caller, target);
-      if (mayLeave && this.whereabouts.placeOf(bench.id) !== 'here') return { elsewhere: target };
+      if (
+        mayLeave &&
+        (this.whereabouts.placeOf(bench.id) !== 'here' || bench.id !== (attempt.benchId ?? bench.id))
+      )
+        return { elsewhere: target };
       presence = this.links.presence(bench);
       if (presence) presence.callers++;
       const artifacts = job ? (job.artifacts ?? []) : await this.validate(caller, tool, shown);
+      if (attempt.isOffline && call.cancellation.requested) throw cancelledBeforeStart();
       if (attempt.isOffline) assertInService(bench, undefined);
       const held = await this.holds.hold(caller, target, madeAt);
       notice = held.notice ?? notice;

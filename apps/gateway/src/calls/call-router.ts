@@ -20,6 +20,7 @@ const LOOK_AGAIN_MS = 50;
 interface Forwarded extends Omit<ToolCall, keyof CallControl> {
   caller: ForwardedCaller;
   id: string;
+  benchId: string;
   sentAt: number;
   madeAt: number;
 }
@@ -81,7 +82,16 @@ export class CallRouter {
     try {
       const returned = await this.calls.ask(
         replica,
-        { tool, args, patienceMs, caller: this.credentials.forward(caller), id, sentAt, madeAt },
+        {
+          tool,
+          args,
+          patienceMs,
+          caller: this.credentials.forward(caller),
+          id,
+          benchId: target.bench.id,
+          sentAt,
+          madeAt,
+        },
         call,
       );
       const error = returned?.error && new BenchgateError(returned.error.code, returned.error.message);
@@ -101,7 +111,7 @@ export class CallRouter {
   }
 
   private async serve(
-    { caller, id, sentAt, madeAt, ...call }: Forwarded,
+    { caller, id, benchId, sentAt, madeAt, ...call }: Forwarded,
     control: CallControl,
   ): Promise<Returned | undefined> {
     // This replica was frozen, and whoever called may have given up (P3).
@@ -110,7 +120,7 @@ export class CallRouter {
     const result = await this.path.callIfHere(
       claimed,
       { ...call, ...control },
-      { id, madeAt, isCounted: true },
+      { id, benchId, madeAt, isCounted: true },
     );
     if ('elsewhere' in result) return undefined;
     const { error } = result;

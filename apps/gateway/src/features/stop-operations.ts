@@ -9,7 +9,8 @@ import { AuditLog } from '../audit/audit-log.js';
 import { Catalog } from '../catalog/catalog.js';
 import type { Caller } from '../identity/caller.js';
 import { Benches, type Bench } from '../links/benches.js';
-import { Links } from '../links/links.js';
+import { Links, TWO_EDGES } from '../links/links.js';
+import { Whereabouts } from '../links/whereabouts.js';
 import { ReservationBook } from '../reservations/reservation-book.js';
 import { admits } from '../reservations/reservation.js';
 import { Stops } from '../reservations/stops.js';
@@ -92,6 +93,7 @@ export class StopOperations implements Feature {
     private readonly wishes: Wishes,
     private readonly book: ReservationBook,
     private readonly links: Links,
+    private readonly whereabouts: Whereabouts,
     private readonly audit: AuditLog,
     private readonly benches: Benches,
     private readonly catalog: Catalog,
@@ -108,7 +110,13 @@ export class StopOperations implements Feature {
         safe: false,
         text: `${name} does not answer, so IT IS NOT STOPPED. At its PC, run "benchgate edge stop". The gateway will also stop it as soon as it links.`,
       };
-    const doubt = doubtAbout(name, this.links.anyPresence(id)?.catalog ?? bench, status);
+    const quarantine = this.whereabouts.hasTwoEdges(id) ? TWO_EDGES : this.benches.withId(id)?.quarantine;
+    // The edge forgets a failure once the quarantine is stored, which another replica may have done.
+    const isInDoubt =
+      quarantine && !status.failure && (quarantine === TWO_EDGES || quarantine !== bench.quarantine);
+    const doubt = isInDoubt
+      ? `${name} MAY NOT BE SAFE. ${quarantine}`
+      : doubtAbout(name, this.links.anyPresence(id)?.catalog ?? bench, status);
     const resuming =
       status.stopped && ` Writes are refused until a person runs "benchgate resume ${name} --sign-in NAME".`;
     return { status, safe: !doubt, text: `${doubt ?? `${name} is in its safe state.`}${resuming}` };

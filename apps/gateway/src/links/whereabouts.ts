@@ -127,7 +127,7 @@ export class Whereabouts implements OnModuleDestroy {
     this.events.emit(isOtherLink ? 'benchLinkChanged' : 'edgeStatusChanged', benchId);
   }
 
-  private hasTwoEdges(benchId: string): boolean {
+  hasTwoEdges(benchId: string): boolean {
     const views = this.remote.get(benchId);
     if (!views) return false;
     const own = this.links.anyPresence(benchId)?.hello.instanceId;
@@ -141,8 +141,10 @@ export class Whereabouts implements OnModuleDestroy {
     if (!(await link.probe(PROBE_MS))) return link.close('a newer link replaced this one');
     await this.events.until(() => !this.hasTwoEdges(benchId), 2 * PROBE_MS);
     const bench = this.benches.withId(benchId);
-    if (bench && this.hasTwoEdges(benchId) && (await link.probe(PROBE_MS)))
-      await this.benches.quarantine(bench, TWO_EDGES).catch(() => undefined);
+    if (!bench || !this.hasTwoEdges(benchId) || !(await link.probe(PROBE_MS))) return;
+    await this.benches.quarantine(bench, TWO_EDGES).catch(() => undefined);
+    // As one gateway does, they keep the first link.
+    if (this.hasTwoEdges(benchId) && this.view(benchId)?.replica === undefined) link.close(TWO_EDGES);
   }
 
   private shareIdleness(): void {

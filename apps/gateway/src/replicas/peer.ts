@@ -35,13 +35,7 @@ export class Peer {
       received: (message) => this.receive(message),
       closed: (reason) => {
         this.isMet = false;
-        for (const id of this.open.keys())
-          this.take(id)?.reject(
-            new BenchgateError(
-              'outcome_unknown',
-              `Another replica of the gateway stopped answering (${reason}).`,
-            ),
-          );
+        this.giveUp(`Another replica of the gateway stopped answering (${reason}).`);
         call.cancel();
         client.close();
         owner.lost(reason);
@@ -61,6 +55,10 @@ export class Peer {
     if (cancellation) cancellation.onRequest = () => this.stream.send({ id, cancel: true });
     if (cancellation?.requested) cancellation.onRequest?.();
     return promise;
+  }
+
+  giveUp(why: string): void {
+    for (const id of this.open.keys()) this.take(id)?.reject(new BenchgateError('outcome_unknown', why));
   }
 
   /** Asks nothing more, and closes once it has its answers. */

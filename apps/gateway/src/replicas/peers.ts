@@ -147,6 +147,10 @@ export class Peers extends EventEmitter<{
     },
   };
 
+  giveUp(why: string): void {
+    for (const peer of this.dialled.values()) peer.giveUp(why);
+  }
+
   /** Resolves once the others have had every answer that this replica owes them. */
   async leave(): Promise<void> {
     await this.farewell.askAll(null);

@@ -8,6 +8,8 @@ import { Peers } from './peers.js';
 const CHECK_IN_MS = 1000;
 const MET_WITHIN_MS = 1500;
 const UNREACHED_CHECKS = 15;
+const CLOCK_OFF_MS = 1000;
+const COMPLAIN_EVERY_MS = 60_000;
 
 /** By the database's clock, so that replicas need not agree on the time. */
 const CHECK_IN = `
@@ -17,7 +19,14 @@ const CHECK_IN = `
   ), gone AS (
     DELETE FROM replicas WHERE id <> $1 AND seen_at < now() - interval '1 hour'
   )
-  SELECT id, address FROM replicas WHERE id <> $1 AND seen_at > now() - interval '10 seconds'`;
+  SELECT id, address, seen_at AS "seenAt", now() FROM replicas WHERE id <> $1 AND seen_at > now() - interval '10 seconds'`;
+
+interface Other {
+  id: string;
+  address: string;
+  seenAt: Date;
+  now: Date;
+}
 
 export interface Membership {
   address: string;
@@ -30,8 +39,10 @@ export interface Membership {
 @Injectable()
 export class Roster {
   private membership?: Membership;
-  private others: { id: string; address: string }[] = [];
+  private others: Other[] = [];
   private readonly unreached = new Map<string, number>();
+  private firstSeenAt?: Date;
+  private complainedAt = -Infinity;
   private recorded?: string;
   private timer?: NodeJS.Timeout;
   private checking?: Promise<void>;
@@ -81,16 +92,31 @@ export class Roster {
     };
     dialAll();
     try {
+      const askedAt = Date.now();
       const values = [this.peers.id, address, VERSION, benchIds.join() === this.recorded ? null : benchIds];
-      const { rows } = await this.database.query<{ id: string; address: string }>({ text: CHECK_IN, values });
+      const { rows } = await this.database.query<Other>({ text: CHECK_IN, values });
       // An earlier start of this replica has left its row.
       this.others = rows.filter((other) => other.address !== address);
       this.recorded = benchIds.join();
+      for (const other of rows) this.checkSetUp(other, address, askedAt);
     } catch (error) {
       return log.debug({ err: error }, 'Cannot check in');
     }
     dialAll();
     this.warnOfUnreached();
+  }
+
+  private checkSetUp({ address, seenAt, now }: Other, ownAddress: string, askedAt: number): void {
+    this.firstSeenAt ??= now;
+    const offMs = Math.max(askedAt - now.getTime(), now.getTime() - Date.now());
+    const complaint =
+      (address === ownAddress &&
+        seenAt > this.firstSeenAt &&
+        `Another replica also has the address ${address}. Give each its own BENCHGATE_REPLICA_HOST.`) ||
+      (offMs > CLOCK_OFF_MS && `This replica's clock is ${offMs} ms from the database's. Replicas need NTP.`);
+    if (!complaint || performance.now() - this.complainedAt < COMPLAIN_EVERY_MS) return;
+    this.complainedAt = performance.now();
+    log.error(complaint);
   }
 
   private warnOfUnreached(): void {

@@ -9,8 +9,9 @@ import { userNamed } from '../identity/users.js';
 import { Benches } from '../links/benches.js';
 import { Whereabouts } from '../links/whereabouts.js';
 import { Announcer } from './announcer.js';
+import { BenchUses } from './bench-uses.js';
 import { EdgeHolds } from './edge-holds.js';
-import { Holds } from './holds.js';
+
 import { endReservation, ReservationBook, setEnd } from './reservation-book.js';
 import { belongsTo, benchIdsOf, MINUTE_MS, type Reservation } from './reservation.js';
 import { Timetable } from './timetable.js';
@@ -34,7 +35,7 @@ export class Amendments {
     private readonly edges: EdgeHolds,
     private readonly benches: Benches,
     private readonly whereabouts: Whereabouts,
-    private readonly holds: Holds,
+    private readonly uses: BenchUses,
     private readonly announcer: Announcer,
   ) {}
 
@@ -159,7 +160,7 @@ export class Amendments {
       return reservation;
     });
     if (!ended) return;
-    await this.holds.releasedBy(caller, ended);
+    await this.uses.released({ tokenId: caller.credential.id, holds: ended.holds });
     this.announcer.ended(ended, reason);
   }
 

@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
 import { BenchgateError } from '#contracts/errors';
 import type { HoldStatus } from '#contracts/link';
 import type { CallTarget } from '../catalog/catalog.js';
@@ -9,10 +8,10 @@ import { Benches, type Bench } from '../links/benches.js';
 import type { Fence } from '../links/grants.js';
 import { Links } from '../links/links.js';
 import { log } from '../log.js';
-import { Peers, type Topic } from '../replicas/peers.js';
 import { Announcer } from './announcer.js';
 import { Attendance } from './attendance.js';
 import { assertCovers, AutomaticHolds } from './automatic-holds.js';
+import { BenchUses, useKey, type LastUse } from './bench-uses.js';
 import { EdgeHolds } from './edge-holds.js';
 import { holdOn, ReservationBook } from './reservation-book.js';
 import { admits, belongsTo, type Hold, type Reservation } from './reservation.js';
@@ -25,20 +24,6 @@ const KEEP_LONGER = 'To keep it longer, call extend_reservation with "minutes"; 
 export interface Held extends Fence {
   /** What the caller should know about the hold, beside the call's result. */
   notice?: string;
-}
-
-/** A token's last call to a bench. */
-interface LastUse {
-  holdId: string;
-  reservationId: string;
-  at: number;
-  /** Once the token has been told that this hold ended: when, and what. */
-  told?: { at: number; error: BenchgateError };
-}
-
-interface Release {
-  tokenId: string;
-  holds: Hold[];
 }
 
 interface Attempt {
@@ -58,10 +43,6 @@ interface Attempt {
 export class Holds {
   /** Changes that calls to a bench are waiting for. Sharing them keeps those calls in order. */
   private readonly pending = new Map<string, Promise<unknown>>();
-  private readonly lastUses = new LRUCache<string, LastUse>({
-    max: 50_000,
-  });
-  private readonly releases: Topic<Release, void>;
 
   constructor(
     private readonly config: GatewayConfig,
@@ -73,10 +54,8 @@ export class Holds {
     private readonly scheduler: Scheduler,
     private readonly benches: Benches,
     private readonly links: Links,
-    peers: Peers,
-  ) {
-    this.releases = peers.topic('released', (release) => this.forget(release));
-  }
+    private readonly lastUses: BenchUses,
+  ) {}
 
   /** Whether a call that names no bench means this one: its token reserved it, or named it during the hold. */
   isChosen({ credential }: Caller, bench: Bench): boolean {
@@ -118,24 +97,11 @@ export class Holds {
     }
   }
 
-  /** The token that released a hold needs no telling. Its user's others do. */
-  async releasedBy({ credential }: Caller, { holds }: Reservation): Promise<void> {
-    this.forget({ tokenId: credential.id, holds });
-    await this.releases.askAll({ tokenId: credential.id, holds });
-  }
-
   callEnded(target: CallTarget): void {
     const { bench } = target;
     const active = this.book.activeOn(bench.id);
     if (active?.kind === 'explicit') this.attendance.seen(active);
     if (active?.kind === 'automatic' && this.jobMsOf(target) > 0) this.automatic.afterJob(bench.id);
-  }
-
-  private forget({ tokenId, holds }: Release): void {
-    for (const { id, benchId } of holds) {
-      const key = `${tokenId} ${benchId}`;
-      if (this.lastUses.get(key)?.holdId === id) this.lastUses.delete(key);
-    }
   }
 
   /** A script that ends well within an automatic hold needs no time set aside. */
@@ -168,9 +134,10 @@ export class Holds {
     if (holder?.state === 'booked') return this.begin(holder, bench);
 
     const hold = holder && holdOn(holder, bench.id);
-    const key = `${caller.credential.id} ${bench.id}`;
+    const key = useKey(caller.credential.id, bench.id);
     const lastUse = this.lastUses.get(key);
-    if (lastUse?.told && attempt.madeAt < lastUse.told.at) throw lastUse.told.error;
+    if (lastUse?.told && attempt.madeAt < lastUse.told.at)
+      throw new BenchgateError('device_reset', lastUse.told.text);
     if (lastUse && !lastUse.told && lastUse.holdId !== hold?.id) return this.tellOfEnd(attempt, key, lastUse);
     if (!holder || !hold)
       return writes ? this.take(attempt, bench) : { generation: status.generation, notice: attempt.earlier };
@@ -182,7 +149,7 @@ export class Holds {
     const because = `extend_reservation can move that${target.device ? '' : ', and "timeout_ms" can be less'}`;
     assertCovers({ until: holder.until, because }, now + (target.device ? jobMs : target.tool.timeoutMs));
     if (holder.kind !== 'command') this.attendance.seen(holder);
-    if (lastUse?.holdId === hold.id) lastUse.at = now;
+    if (lastUse?.holdId === hold.id) this.lastUses.usedAgain(key, lastUse, now);
     else this.lastUses.set(key, { holdId: hold.id, reservationId: holder.id, at: now });
     const notice = this.notice(attempt, holder, bench, typeof limit === 'object' ? limit.because : undefined);
     return { generation: status.generation, holdId: hold.id, notice };
@@ -241,7 +208,7 @@ export class Holds {
   /** Someone who was at work when their hold ended must not carry on as if the bench were as they left it. */
   private async tellOfEnd(attempt: Attempt, key: string, lastUse: LastUse): Promise<void> {
     const ended = await this.book.find(lastUse.reservationId);
-    this.lastUses.delete(key);
+    this.lastUses.set(key, undefined);
     if (ended?.state !== 'ended' || ended.kind === 'command' || attempt.caller.credential.reservationId)
       return;
     attempt.earlier = `The hold under which you last used ${attempt.target.bench.name} ended at ${when(ended.until)} because ${String(ended.endReason)}, and the bench was put in its safe state.`;
@@ -251,7 +218,10 @@ export class Holds {
       `${attempt.earlier} This call was not run. Set up again what you need, then go on.`,
     );
     // Calls that were made beside this one know no better.
-    this.lastUses.set(key, { ...lastUse, told: { at: Math.max(Date.now(), attempt.madeAt + 1), error } });
+    this.lastUses.set(key, {
+      ...lastUse,
+      told: { at: Math.max(Date.now(), attempt.madeAt + 1), text: error.message },
+    });
     throw error;
   }
 }

@@ -7,6 +7,7 @@ import { Amendments } from './amendments.js';
 import { Announcer } from './announcer.js';
 import { Attendance } from './attendance.js';
 import { AutomaticHolds } from './automatic-holds.js';
+import { BenchUses } from './bench-uses.js';
 import { EdgeHolds } from './edge-holds.js';
 import { Holds } from './holds.js';
 import { Requests } from './requests.js';
@@ -32,7 +33,7 @@ const services = [
 
 @Module({
   imports: [AuditModule, IdentityModule, LinksModule, CatalogModule],
-  providers: [...services, Announcer, AutomaticHolds, Scheduler],
+  providers: [BenchUses, ...services, Announcer, AutomaticHolds, Scheduler],
   exports: services,
 })
 export class ReservationsModule {}

@@ -8,6 +8,7 @@ import { Links } from '../links/links.js';
 
 import { Whereabouts, type AtLink } from '../links/whereabouts.js';
 import { log } from '../log.js';
+import { Peers, type Topic } from '../replicas/peers.js';
 
 const TAKEN_WITHIN_MS = 5000;
 const STORED_WITHIN_MS = 1000;
@@ -24,6 +25,8 @@ interface Delivery {
   /** The link, by its start, that it was last sent to. */
   link?: number;
   sent?: Sent;
+  /** What the database has for it. */
+  stored?: string;
   /** The edge's latest word since it took the Stop. */
   status?: HoldStatus;
 }
@@ -33,9 +36,11 @@ interface Delivery {
 export class Stops {
   private readonly deliveries = new Map<string, Delivery>();
   private readonly order: AtLink<Partial<Order>, Sent | undefined>;
+  private readonly rivals: Topic<[benchId: string, Stop], void>;
 
   constructor(
-    links: Links,
+    private readonly links: Links,
+    peers: Peers,
     private readonly whereabouts: Whereabouts,
     private readonly benches: Benches,
     private readonly events: EventBus,
@@ -44,11 +49,8 @@ export class Stops {
       const presence = links.anyPresence(id);
       return presence && { link: presence.since.getTime(), number: presence.orders.send(order) };
     });
-    events.on('benchLinked', (id) => {
-      const delivery = this.deliveries.get(id) ?? restored(benches.withId(id)?.pendingStop);
-      if (delivery) this.deliveries.set(id, delivery);
-      this.send(id);
-    });
+    this.rivals = peers.topic('stop', ([id, stop]) => this.sendHere(id, stop));
+    events.on('benchLinked', (id) => this.sendStored(id)).on('benchChanged', (id) => this.sendStored(id));
     events.on('benchLinkChanged', (id) => this.send(id));
     events
       .on('edgeReported', (id) => this.noteAnswer(id))
@@ -58,7 +60,7 @@ export class Stops {
   /** Resolves with the edge's status once the safe state has run, or while it is taking long; without, if it does not answer. */
   async stop({ id, pendingStop }: Bench, stop: Stop): Promise<HoldStatus | undefined> {
     const earlier = this.deliveries.get(id) ?? restored(pendingStop);
-    const delivery = earlier ?? { stop };
+    const delivery: Delivery = earlier ?? { stop };
     // A Stop that waits for its link is not weakened by a later one.
     delivery.stop =
       stop.untilResumed || !earlier?.stop.untilResumed || earlier.status
@@ -67,10 +69,15 @@ export class Stops {
     delivery.status = delivery.sent = delivery.link = undefined;
     this.deliveries.set(id, delivery);
     this.send(id);
+    if (this.whereabouts.hasTwoEdges(id)) {
+      this.sendHere(id, delivery.stop);
+      this.rivals.tell([id, delivery.stop]);
+    }
     const latest = (): HoldStatus | undefined => delivery.status;
     await this.events.until(() => latest() !== undefined, TAKEN_WITHIN_MS);
     await this.events.until(() => !latest()?.busy, SAFE_WITHIN_MS);
     if (!latest()) {
+      delivery.stored = JSON.stringify(delivery.stop);
       await within(STORED_WITHIN_MS, this.store(id, delivery.stop), () => undefined);
       // The edge may have taken it meanwhile.
       if (latest()) void this.store(id, null);
@@ -95,6 +102,18 @@ export class Stops {
     return this.benches
       .setPendingStop(benchId, stop)
       .catch((error: unknown) => log.warn({ err: error }, 'Cannot store a Stop'));
+  }
+
+  /** An earlier gateway may have stored it, or a replica that cannot reach this one. */
+  private sendStored(benchId: string): void {
+    if (!this.links.anyPresence(benchId)) return;
+    const delivery = this.deliveries.get(benchId) ?? restored(this.benches.withId(benchId)?.pendingStop);
+    if (delivery) this.deliveries.set(benchId, delivery);
+    this.send(benchId);
+  }
+
+  private sendHere(benchId: string, stop: Stop): void {
+    this.links.anyPresence(benchId)?.orders.send({ stop });
   }
 
   /** Once to each link, on whichever replica it is. */
@@ -126,7 +145,8 @@ export class Stops {
     delivery.status = status;
     if (status.busy) return;
     this.deliveries.delete(benchId);
-    if (this.benches.withId(benchId)?.pendingStop) void this.store(benchId, null);
+    if (this.benches.withId(benchId)?.pendingStop === delivery.stored) void this.store(benchId, null);
+    else this.sendStored(benchId);
   }
 
   private statusAfter(benchId: string, { link, number }: Sent): HoldStatus | undefined {
@@ -136,5 +156,5 @@ export class Stops {
 }
 
 function restored(pendingStop?: string | null): Delivery | undefined {
-  return pendingStop ? { stop: JSON.parse(pendingStop) as Stop } : undefined;
+  return pendingStop ? { stop: JSON.parse(pendingStop) as Stop, stored: pendingStop } : undefined;
 }
