@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import {
-  catalogSchema,
   deploymentsSchema,
   overridesSchema,
   type BenchCatalog,
@@ -19,6 +18,7 @@ import { Database } from '../storage/database.js';
 import type { Bench as BenchRow, Prisma } from '../storage/generated/client.js';
 import { Mirror } from '../storage/mirror.js';
 import { catalogChanges } from './catalog-changes.js';
+import { parseCatalog } from './parse-catalog.js';
 
 /** A bench with what it last published, which stays while it is offline. */
 export type Bench = BenchRow & BenchCatalog & { overrides: Overrides; wantedApps: Map<string, Deployment> };
@@ -158,7 +158,7 @@ export class Benches {
       ...row,
       overrides: overridesSchema.parse(row.denials),
       wantedApps: deploymentsSchema.parse(row.deployments),
-      ...(row.catalog ? catalogSchema.parse(JSON.parse(row.catalog)) : NOTHING_PUBLISHED),
+      ...(row.catalog ? parseCatalog(row.catalog) : NOTHING_PUBLISHED),
     };
     this.byId.set(row.id, bench);
     this.byName.set(row.name, bench);
