@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
-import { catalogSchema, type BenchCatalog } from '#contracts/catalog';
+import type { BenchCatalog } from '#contracts/catalog';
 import { BenchgateError, toBenchgateError } from '#contracts/errors';
 import type { Hello, HoldStatus } from '#contracts/link';
 import { AuditHistory } from '../audit/audit-history.js';
@@ -17,6 +17,7 @@ import { Benches, type Bench } from './benches.js';
 import { shakeHands } from './handshake.js';
 import { Link, type LinkStream } from './link.js';
 import { Orders } from './orders.js';
+import { parseCatalog } from './parse-catalog.js';
 import { ReportKeeper, type Records } from './report-keeper.js';
 
 export const PROBE_MS = 1500;
@@ -183,7 +184,7 @@ export class Links {
     };
     presence.link.on('ping', () => void store());
     presence.link.on('catalog', (catalog) => {
-      unstored = presence.catalog = catalogSchema.parse(JSON.parse(catalog));
+      unstored = presence.catalog = parseCatalog(catalog);
       void store();
     });
   }
