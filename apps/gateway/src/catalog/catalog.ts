@@ -72,7 +72,7 @@ export class Catalog {
   }
 
   allowedTargets(caller: Caller, { targets }: PlacedDevice): IteratorObject<Target> {
-    return targets.values().filter((target) => this.policy.decide(caller, target).allowed);
+    return targets.values().filter((target) => this.policy.allows(caller, target));
   }
 
   /** What the caller's scripts may call on a device. */
@@ -87,7 +87,7 @@ export class Catalog {
   /** A job that may not use a tool dangerously still gets it, and fails if the device finds a call dangerous. */
   atItsRiskiest(caller: Caller, target: Target): Target {
     const { asDangerous } = target;
-    return asDangerous && this.policy.decide(caller, asDangerous).allowed ? asDangerous : target;
+    return asDangerous && this.policy.allows(caller, asDangerous) ? asDangerous : target;
   }
 
   mayScript(caller: Caller, device: PlacedDevice): boolean {
@@ -102,7 +102,7 @@ export class Catalog {
   /** Live state may show what any read would, so it takes the right to all of them. */
   mayWatch(caller: Caller, device: PlacedDevice): boolean {
     const isOpen = (target: Target): boolean =>
-      target.tool.risk !== 'read-only' || this.policy.decide(caller, target).allowed;
+      target.tool.risk !== 'read-only' || this.policy.allows(caller, target);
     return this.isVisible(caller, device) && device.targets.values().every(isOpen);
   }
 

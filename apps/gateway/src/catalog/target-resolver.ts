@@ -127,7 +127,7 @@ export class TargetResolver {
   private visibleAmong(caller: Caller, devices: PlacedDevice[], { tool }: Target): PlacedDevice[] {
     // An app may have unregistered all its tools for now.
     const couldCall = ({ bench, device }: PlacedDevice): boolean =>
-      this.policy.decide(caller, { bench, device, tool }).allowed;
+      this.policy.allows(caller, { bench, device, tool });
     return devices
       .values()
       .filter((device) => this.catalog.isVisible(caller, device) || couldCall(device))

@@ -12,6 +12,7 @@ import { EventBus } from '../events/event-bus.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
 import type { CallResult } from '../jobs/call-result.js';
+import { AccessPolicy, type Access } from '../policy/access-policy.js';
 import { isReadOnly, operationRefusal } from '../policy/permissions.js';
 import type { Operation } from './operation.js';
 import { Operations } from './operations.js';
@@ -22,6 +23,8 @@ import { withinBudget } from './tool-budget.js';
 export class Tools {
   private readonly builtIn: Map<string, { operation: Operation; listed: ListedTool }>;
   private lists = new WeakMap<Caller['credential'], ListedTool[]>();
+  /** A list takes a look at every tool in the lab, so callers who would get the same one share it. */
+  private sharedLists = new WeakMap<Access, Map<string, ListedTool[]>>();
 
   constructor(
     private readonly operations: Operations,
@@ -29,6 +32,7 @@ export class Tools {
     private readonly router: CallRouter,
     private readonly planners: Planners,
     private readonly credentials: Credentials,
+    private readonly policy: AccessPolicy,
     events: EventBus,
   ) {
     const tools = operations.all.filter(({ tool }) => tool);
@@ -37,6 +41,7 @@ export class Tools {
     );
     const forget = (): void => void (this.lists = new WeakMap());
     events.on('benchChanged', forget).on('accessChanged', forget);
+    events.on('benchChanged', () => (this.sharedLists = new WeakMap()));
   }
 
   async listNow(caller: Caller): Promise<ListedTool[]> {
@@ -46,7 +51,7 @@ export class Tools {
   /** From memory. It depends on the credential alone. */
   list(caller: Caller): ListedTool[] {
     let list = this.lists.get(caller.credential);
-    if (!list) this.lists.set(caller.credential, (list = this.build(caller)));
+    if (!list) this.lists.set(caller.credential, (list = this.sharedList(caller)));
     return list;
   }
 
@@ -60,21 +65,31 @@ export class Tools {
       );
   }
 
-  private build(caller: Caller): ListedTool[] {
-    const builtIn = [...this.builtIn.values()].filter(
-      ({ operation }) => !operationRefusal(caller, operation),
-    );
+  private sharedList(caller: Caller): ListedTool[] {
+    const builtIn = [...this.builtIn.values()]
+      .filter(({ operation }) => !operationRefusal(caller, operation))
+      .map(({ listed }) => listed);
+    const open = this.planners.openTo(caller);
+    const key = [caller.credential.toolBudget, ...[...builtIn, ...open].map(({ name }) => name)].join();
+    const access = this.policy.accessOf(caller);
+    const lists = this.sharedLists.get(access) ?? new Map<string, ListedTool[]>();
+    const list = lists.get(key) ?? this.build(caller, builtIn, open);
+    this.sharedLists.set(access, lists.set(key, list));
+    return list;
+  }
+
+  private build(caller: Caller, builtIn: ListedTool[], open: CallingTool[]): ListedTool[] {
     // An unplugged board's tools still resolve, so that a call meant for it never lands on its twin.
     const devices = [...this.catalog.index.devicesOfKind.values()]
       .flat()
       .filter(({ device }) => device.state !== 'unplugged');
-    const calling = this.planners.openTo(caller).flatMap((tool) => {
+    const calling = open.flatMap((tool) => {
       const reached = devices.flatMap((device) => tool.reach(caller, device));
       return reached.length > 0
         ? { ...listedForm(tool), annotations: annotationsFor(highestRisk(reached)) }
         : [];
     });
-    const own = [...builtIn.map(({ listed }) => listed), ...calling];
+    const own = [...builtIn, ...calling];
     const targets = devices.flatMap((device) => [...this.catalog.allowedTargets(caller, device)]);
     const typed = withinBudget(
       targets.filter(({ tool }) => !tool.unlisted),

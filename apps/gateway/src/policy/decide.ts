@@ -21,11 +21,29 @@ export interface Decision {
 
 const refuse = (reason: string): Decision => ({ allowed: false, reason });
 
+/** All that a decision may read of a user and a token. The name is only for its reason. */
+type Subject = Pick<User, 'name' | 'disabled' | 'role' | 'roleDefault'>;
+type Reach = Pick<Scope, 'benches' | 'tools' | 'readOnly' | 'danger'>;
+
+/** Those with the same key are allowed the same calls. */
+export function accessKey(user: Subject, policies: Policy[], scope: Reach): string {
+  const facts: Omit<Subject, 'name'> & Reach = {
+    disabled: user.disabled,
+    role: user.role,
+    roleDefault: user.roleDefault,
+    benches: scope.benches,
+    tools: scope.tools,
+    readOnly: scope.readOnly,
+    danger: scope.danger,
+  };
+  return JSON.stringify([facts, policies.map(({ id }) => id)]);
+}
+
 /** Access is what the manifest, the overrides, the role, the user's policies and the token all allow. */
 export function decide(
-  user: User,
+  user: Subject,
   policies: Policy[],
-  scope: Scope | undefined,
+  scope: Reach | undefined,
   target: PolicyTarget,
 ): Decision {
   const { bench, device, tool } = target;
@@ -80,7 +98,7 @@ export function fits(
   );
 }
 
-function outsideScope(scope: Scope, { bench, device, tool }: PolicyTarget): string | undefined {
+function outsideScope(scope: Reach, { bench, device, tool }: PolicyTarget): string | undefined {
   if (!coversBench(scope, bench.name)) return `the token covers only the benches ${scope.benches.join(', ')}`;
   if (!coversTool(scope, device.kind, tool.name))
     return `the token covers only the tools ${scope.tools.join(', ')}`;

@@ -68,7 +68,7 @@ export class CommandSearch implements Feature {
   private *allowedAmong(caller: Caller, found: Target[][]): Generator<Command> {
     const given = new Set<string>();
     for (const targets of found) {
-      const allowed = targets.filter((target) => this.policy.decide(caller, target).allowed);
+      const allowed = targets.filter((target) => this.policy.allows(caller, target));
       const [first] = allowed;
       if (!first || given.has(first.name)) continue;
       given.add(first.name);
