@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Injectable } from '@nestjs/common';
 import {
@@ -21,7 +21,8 @@ import { catalogChanges } from './catalog-changes.js';
 import { parseCatalog } from './parse-catalog.js';
 
 /** A bench with what it last published, which stays while it is offline. */
-export type Bench = BenchRow & BenchCatalog & { overrides: Overrides; wantedApps: Map<string, Deployment> };
+export type Bench = Omit<BenchRow, 'catalog'> &
+  BenchCatalog & { catalogHash: string; overrides: Overrides; wantedApps: Map<string, Deployment> };
 
 const NATURAL_ORDER = new Intl.Collator('en', { numeric: true });
 const NOTHING_PUBLISHED: BenchCatalog = { labels: {}, notes: '', safeState: [], devices: [] };
@@ -79,7 +80,7 @@ export class Benches {
   async publish(id: string, published: BenchCatalog): Promise<void> {
     const catalog = JSON.stringify(published);
     const before = this.withId(id);
-    if (!before || before.catalog === catalog) return;
+    if (!before || before.catalogHash === hash('sha256', catalog)) return;
     const changes = catalogChanges(before, published);
     await this.update(id, { catalog });
     if (Object.keys(changes).length > 0)
@@ -147,7 +148,7 @@ export class Benches {
     );
   }
 
-  private remember(row: BenchRow): void {
+  private remember({ catalog, ...row }: BenchRow): void {
     this.sorted = undefined;
     if (row.removedAt) {
       if (this.byName.get(row.name)?.id === row.id) this.byName.delete(row.name);
@@ -158,7 +159,8 @@ export class Benches {
       ...row,
       overrides: overridesSchema.parse(row.denials),
       wantedApps: deploymentsSchema.parse(row.deployments),
-      ...(row.catalog ? parseCatalog(row.catalog) : NOTHING_PUBLISHED),
+      catalogHash: hash('sha256', catalog ?? ''),
+      ...(catalog ? parseCatalog(catalog) : NOTHING_PUBLISHED),
     };
     this.byId.set(row.id, bench);
     this.byName.set(row.name, bench);
