@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { restartWithHeapFlags } from './heap-flags.js';
 import type { LabFlags } from './serve-lab.js';
 
 const CONFIG = ['--config <file>', "the bench's bench.yaml"] as const;
@@ -20,7 +21,10 @@ export function addServerCommands(program: Command): void {
   );
 
   withGatewayFlags(program.command('gateway').description("run the team's gateway")).action(
-    async (flags: LabFlags) => (await import('./serve-lab.js')).serveGateway(flags),
+    async (flags: LabFlags) => {
+      restartWithHeapFlags();
+      await (await import('./serve-lab.js')).serveGateway(flags);
+    },
   );
 
   const edge = program
