@@ -60,6 +60,22 @@ it('lets an AI read everything in one room, write on one bench, and never erase'
   expect(await cli('policy explain probe__mark --user admin', token)).toMatch(/^forbidden: /);
 });
 
+it('keeps apart callers who differ in only one thing', async () => {
+  const tokens = [
+    await lab.service('twin'),
+    await lab.service('twin-denied'),
+    await lab.service('twin-viewer', {}, 'viewer'),
+    await lab.service('twin-reading', { readOnly: true }),
+    await lab.service('twin-careful', { danger: 'deny' }),
+    await lab.service('twin-elsewhere', { benches: ['b12-*'] }),
+    await lab.service('twin-narrow', { tools: ['probe__mark'] }),
+  ];
+  await lab.rest('POST /policies', { effect: 'deny', user: 'twin-denied', tools: ['probe__echo'] });
+  const reached = [];
+  for (const token of tokens) reached.push((await reach(token))['c3-1']);
+  expect(reached).toEqual(['echo,erase,mark', 'erase,mark', 'echo', 'echo', 'echo,mark', undefined, 'mark']);
+});
+
 it('never widens access when an allowance goes', async () => {
   const token = await lab.service('member');
   await cli('group add students');
