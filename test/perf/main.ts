@@ -5,6 +5,7 @@ import { artifacts } from './artifacts.ts';
 import { backup } from './backup.ts';
 import { calls, relay } from './calls.ts';
 import { dashboard } from './dashboard.ts';
+import { flood } from './flood.ts';
 import { history } from './history.ts';
 import { instruments } from './instruments.ts';
 import { metrics } from './metrics.ts';
@@ -12,6 +13,7 @@ import { policies } from './policies.ts';
 import { profiles } from './profiles.ts';
 import { replicas } from './replicas.ts';
 import { reservations } from './reservations.ts';
+import { scale, soak } from './scale.ts';
 import { scripts } from './scripts.ts';
 import { sequences } from './sequences.ts';
 
@@ -31,6 +33,9 @@ const BENCHMARKS: Record<string, (scratch: Scratch) => Promise<void>> = {
   replicas,
   backup,
   metrics,
+  scale,
+  soak,
+  flood,
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);

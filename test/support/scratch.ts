@@ -34,12 +34,13 @@ export async function until<T>(
   what: string,
   check: () => T | Promise<T>,
   timeoutMs = 30_000,
+  everyMs = 20,
 ): Promise<NonNullable<T>> {
   const deadline = performance.now() + timeoutMs;
   for (;;) {
     const value = await check();
     if (value) return value;
     if (performance.now() > deadline) throw new Error(`Timed out waiting for ${what}`);
-    await new Promise((resolve) => setTimeout(resolve, 20));
+    await new Promise((resolve) => setTimeout(resolve, everyMs));
   }
 }
