@@ -26,7 +26,8 @@ async function flood({ endpoint, perSecond, seconds }: FloodOrder): Promise<Floo
     const client = new LoadClient(endpoint, ERAS[n % 2]);
     await client.open(READ);
     for (let due; Math.max((due = start + (1000 * turn++) / perSecond), performance.now()) < end;) {
-      if (due > performance.now()) await sleep(due - performance.now());
+      const early = due - performance.now();
+      if (early > 0) await sleep(early);
       const sent = performance.now();
       try {
         await client.call(READ);

@@ -15,7 +15,8 @@ export async function steadyCalls(
   // Clients that start together must not stay in step.
   let due = performance.now() + (Math.random() * 1000) / perSecond;
   for (; Math.max(due, performance.now()) < end; due += 1000 / perSecond) {
-    if (due > performance.now()) await sleep(due - performance.now());
+    const early = due - performance.now();
+    if (early > 0) await sleep(early);
     const sent = performance.now();
     await client.call(workAt(latencies.length));
     latencies.push(performance.now() - sent);
