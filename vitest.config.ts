@@ -7,7 +7,7 @@ export default defineConfig({
     testTimeout: 60_000,
     hookTimeout: 90_000,
     // The tests mostly wait.
-    maxWorkers: 3,
+    maxWorkers: 4,
     reporters: [['default', { summary: false }]],
     slowTestThreshold: 10_000,
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
