@@ -193,7 +193,8 @@ it('serves a bench again when its replica is killed, and repeats nothing', async
 
 it('tells a token that its hold was ended, though another replica had the link then', async () => {
   const [{ id }] = (await owner.rest('GET /reservations')).reservations;
-  await owner.rest('POST /reservations/release', { id }, await cluster.lab.adminSession());
+  const { token } = await owner.rest('POST /tokens', { name: 'second' });
+  await owner.rest('POST /reservations/release', { id }, token);
   cluster.lines.get(bench)?.cut();
   await cluster.linkedTo(owner);
   expect((await other.call('probe__mark', { n: 55 })).error.code).toBe('device_reset');

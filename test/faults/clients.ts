@@ -30,16 +30,13 @@ export class Clients {
   private readonly cluster: Cluster;
   private readonly dice: Dice;
 
-  private lastNumber: number;
-
-  constructor(cluster: Cluster, dice: Dice, lastNumber = 0) {
-    this.lastNumber = lastNumber;
+  constructor(cluster: Cluster, dice: Dice) {
     this.cluster = cluster;
     this.dice = dice;
   }
 
   async add(bench: string): Promise<void> {
-    const number = ++this.lastNumber;
+    const number = this.running.length + 1;
     const user = `client-${number}`;
     const token = await this.cluster.lab.service(user);
     this.running.push(this.work(user, token, bench, number * MARKS_PER_CLIENT));
@@ -65,6 +62,8 @@ export class Clients {
       if (error) await sleep(200);
       if (state !== 'active') continue;
       const turnBeganAt = performance.now();
+      // A client whose last hold ran out in a fault is told so once, by its next call.
+      await send('POST /tools/probe__echo', { bench });
       const answered = [];
       for (let sent = 0; sent < MARKS_PER_TURN; sent++, await sleep(BETWEEN_MARKS_MS)) {
         const call = { mark: ++mark, user, turnBeganAt, madeAt: performance.now() };

@@ -155,20 +155,28 @@ it('leaves a history that verifies', async () => {
 });
 
 it('finds two holders once fencing is taken out', async () => {
-  const unfenced = benches.slice(0, 2);
-  for (const bench of unfenced) {
-    await bench.edge.stop();
-    bench.env = { NODE_OPTIONS: `--import ${new URL('without-fencing.mjs', import.meta.url).href}` };
-    cluster.relaunch(bench);
+  const [bench] = benches;
+  const { lab } = cluster;
+  const [first, second] = [await lab.service('first'), await lab.service('second')];
+  const write = (n: number, token: string) => lab.call('probe__mark', { bench: bench.name, n }, token);
+  await bench.edge.stop();
+  bench.env = { NODE_OPTIONS: `--import ${new URL('without-fencing.mjs', import.meta.url).href}` };
+  cluster.relaunch(bench);
+  await until('the edge', () => bench.edge.stderr.includes('Linked'));
+
+  // A link stalls across the end of a hold, as it does above by chance.
+  for (let tries = 0; tries < 5 && clashesOn(bench).length === 0; tries++) {
+    const { endsAt } = await lab.reserve({ bench: bench.name, minutes: 0.05, wait_seconds: 30 }, first);
+    await write(60_000_000, first);
+    await sleep(Date.parse(endsAt) - 800 - Date.now());
+    const resume = cluster.lines.get(bench)?.stall();
+    const late = write(60_000_001, first);
+    await until('the safe state', () => bench.marks().at(-1) === SAFE);
+    resume?.();
+    await late;
+    await lab.reserve({ bench: bench.name, wait_seconds: 30 }, second);
+    await write(70_000_000, second);
+    await lab.release({}, second);
   }
-  clients = new Clients(cluster, new Dice(SEED), 50);
-  for (const bench of [...unfenced, ...unfenced]) await clients.add(bench.name);
-  const clashes = (): number[][] => unfenced.flatMap(clashesOn);
-  for (let stalls = 0; stalls < 10 && clashes().length === 0; stalls++) {
-    const before = unfenced.flatMap(marksOn).length;
-    await until('a write', () => unfenced.flatMap(marksOn).length > before + 2);
-    if (clashes().length === 0)
-      await FAULTS.stallLinks({ cluster, replica: cluster.replicas[0], benches: unfenced, ms: 3000 });
-  }
-  expect(clashes()).not.toEqual([]);
+  expect(clashesOn(bench)).toEqual([[60_000_001, 70_000_000]]);
 }, 120_000);

@@ -89,7 +89,8 @@ export class Whereabouts implements OnModuleDestroy {
   placeOf(benchId: string): string | undefined {
     const view = this.view(benchId);
     if (!view)
-      return performance.now() - (this.lostAt.get(benchId) ?? -Infinity) < RELINKS_WITHIN_MS
+      return this.peers.haveJustChanged ||
+        performance.now() - (this.lostAt.get(benchId) ?? -Infinity) < RELINKS_WITHIN_MS
         ? 'moving'
         : undefined;
     if (!view.published || view.leaving || this.hasTwoEdges(benchId)) return 'moving';

@@ -45,7 +45,8 @@ export class Peers extends EventEmitter<{
   private readonly handlers = new Map<string, Handler<never, unknown>>();
   private readonly dialled = new Map<string, Peer>();
   private readonly accepted = new Map<string, PeerStream>();
-  private lastLeftAt = -Infinity;
+  private changedAt = -Infinity;
+  private readonly known = new Set<string>();
   private readonly retired = new Set<string>();
   private readonly farewell = this.topic<null, undefined>('leaving', async (_, from) => {
     this.retired.add(from);
@@ -59,9 +60,13 @@ export class Peers extends EventEmitter<{
     this.silenceLimitMs = settings.BENCHGATE_LINK_SILENCE_MS;
   }
 
-  /** Or have just left, so that their benches are still on their way here. */
   get areThere(): boolean {
-    return this.accepted.size > 0 || performance.now() - this.lastLeftAt < RELINKS_WITHIN_MS;
+    return this.accepted.size > 0 || this.haveJustChanged;
+  }
+
+  /** One has come or gone, so a bench that none seems to have may be on its way. */
+  get haveJustChanged(): boolean {
+    return performance.now() - this.changedAt < RELINKS_WITHIN_MS;
   }
 
   reaches(replica: string): boolean {
@@ -109,6 +114,8 @@ export class Peers extends EventEmitter<{
   /** Unless it is dialled already. */
   dial(replica: string, where: { address: string; ca: string }): void {
     if (this.dialled.has(replica) || this.retired.has(replica)) return;
+    if (!this.known.has(replica)) this.changedAt = performance.now();
+    this.known.add(replica);
     const time = String(Date.now());
     const proof = new Metadata();
     proof.set(PROOF, `${this.id}.${time}.${this.signature(this.id, replica, time)}`);
@@ -136,13 +143,14 @@ export class Peers extends EventEmitter<{
         received: (message) => void this.answer(message, from, stream, cancellations),
         closed: () => {
           this.accepted.delete(from);
-          this.lastLeftAt = performance.now();
+          this.changedAt = performance.now();
           // Their callers have been told that the outcome is unknown, and must not be surprised later.
           for (const cancellation of cancellations.values()) cancellation.request();
           this.emit('left', from);
         },
       });
       this.accepted.set(from, stream);
+      this.changedAt = performance.now();
       this.emit('arrived', from);
     },
   };
