@@ -16,7 +16,7 @@ import {
   TransferServiceClient,
   TransferServiceService,
 } from '#contracts/link';
-import { dial } from '../../libs/contracts/src/dial.ts';
+import { dial } from '#contracts/dial';
 import { ROOT } from '../support/command.ts';
 import { fileScratch } from '../support/file-scratch.ts';
 import { headersFor } from '../support/lab.ts';

@@ -3,7 +3,7 @@ import { createRemoteJWKSet } from 'jose';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { decodeJoinToken } from '#contracts/join-token';
 import { EdgeServiceClient, LinkRequest } from '#contracts/link';
-import { dial } from '../../libs/contracts/src/dial.ts';
+import { dial } from '#contracts/dial';
 import { fileScratch } from '../support/file-scratch.ts';
 import { COUNTERS, Lab, PROBE, TestBench } from '../support/lab.ts';
 

@@ -10,7 +10,7 @@ import {
   type EnrolResponse,
   type LinkResponse,
 } from '#contracts/link';
-import { dial } from '../../apps/edge/src/link/dial.ts';
+import { dial } from '#contracts/dial';
 
 // As in the real edge's Uplink and LinkSession.
 const FIRST_RETRY_MS = 200;
