@@ -139,6 +139,14 @@ it('delivers a Stop that a replica which cannot reach the link has stored', asyn
     .toEqual([{ pending_stop: null }]);
 });
 
+it('answers a forwarded call that outlasts the drain with outcome_unknown and its id', async () => {
+  const slow = third.call('probe__mark', { n: 38, ms: 12_000 });
+  await marked(38);
+  await third.stop('SIGTERM');
+  expect((await slow).error).toMatchObject({ code: 'outcome_unknown', callId: expect.any(String) });
+  await third.start();
+});
+
 it('fails no call in a rolling restart', async () => {
   await until('a first write', async () => (await other.call('probe__mark', { n: 40 })).result);
   const failures = [];

@@ -168,3 +168,21 @@ it("P9: Stop works on a full disk, and a person's Stop outlives a restart and th
   rig.keeper.resume();
   expect(rig.admits('next')).toBe(true);
 });
+
+it('P9: Stops that come out of order run once each, and bar a write made between them', async () => {
+  rig.order('first');
+  await pass(2000);
+  const now = Date.now();
+  const stop = (id: string, at: number) =>
+    rig.keeper.stop({ id, by: 'first', reason: '', untilResumed: false, at });
+  stop('later', now - 100);
+  stop('earlier', now - 900);
+  await pass(3000);
+  const { generation } = rig.keeper.status;
+  stop('later', now - 100);
+  expect(rig.keeper.status.generation).toBe(generation);
+  const write = (madeAt: number) => () =>
+    rig.keeper.assertCurrent({ generation, hold_id: 'first', sub: 'first' } as any, 'write', madeAt);
+  expect(write(now - 500)).toThrow('was stopped');
+  expect(write(now)).not.toThrow();
+});
