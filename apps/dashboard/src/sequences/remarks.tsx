@@ -12,6 +12,7 @@ const KINDS: Record<Kind, { title: string; tone: Tone }> = {
   problem: { title: 'Cannot run', tone: 'bad' },
   dangerous: { title: 'Dangerous step', tone: 'bad' },
   raw_scpi: { title: 'Raw SCPI', tone: 'bad' },
+  unit_on_trust: { title: 'Unit taken on trust', tone: 'warn' },
   output_left_on: { title: 'Output left on', tone: 'warn' },
   no_settling: { title: 'No settling time', tone: 'warn' },
   cannot_fail: { title: 'Cannot fail', tone: 'warn' },
