@@ -104,38 +104,27 @@ function runCases(run: RunRecord): TestCase[] {
   return cases.map((each) => ({ ...each, ms: 0, output: '' }));
 }
 
+const RUN_FACTS = [
+  'verdict',
+  'reason',
+  'serial_number',
+  'operator',
+  'client',
+  'bench',
+  'edge_version',
+  'started_at',
+  'ended_at',
+  'safe_state',
+] as const;
+
 function propertiesOf(run: RunRecord): string[] {
   const prefixed = (prefix: string, facts: Record<string, string | number | boolean | undefined>): string[] =>
     Object.entries(facts).flatMap(([name, value]) =>
       value === undefined ? [] : [`\n${element('property', { name: prefix + name, value: String(value) })}`],
     );
-  const {
-    id,
-    verdict,
-    reason,
-    serial_number,
-    operator,
-    client,
-    bench,
-    edge_version,
-    started_at,
-    ended_at,
-    safe_state,
-  } = run;
   return [
-    ...prefixed('', {
-      run_id: id,
-      verdict,
-      reason,
-      serial_number,
-      operator,
-      client,
-      bench,
-      edge_version,
-      started_at,
-      ended_at,
-      safe_state,
-    }),
+    ...prefixed('', { run_id: run.id }),
+    ...RUN_FACTS.flatMap((name) => prefixed('', { [name]: run[name] })),
     ...prefixed('sequence.', run.sequence),
     ...prefixed('approval.', run.approval),
     ...run.devices.flatMap(({ device, ...facts }) => prefixed(`device.${device}.`, facts)),
