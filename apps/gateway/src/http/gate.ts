@@ -9,8 +9,8 @@ import { RepeatableRefusal } from '../audit/omissions.js';
 import { GatewayConfig } from '../config.js';
 import type { Caller } from '../identity/caller.js';
 import { Credentials } from '../identity/credentials.js';
-import { hashOf } from '../identity/secrets.js';
 import type { Permission } from '../policy/permissions.js';
+import { isSameSecret } from '../same-secret.js';
 import { SESSION_COOKIE } from './session-cookie.js';
 
 declare module 'fastify' {
@@ -75,10 +75,9 @@ export class Gate {
     }
   }
 
-  /** By their hashes, so that the time of the comparison tells nothing. */
   private isMetricsToken(bearer: string | undefined): boolean {
     const token = this.config.settings.BENCHGATE_METRICS_TOKEN;
-    return token !== undefined && bearer !== undefined && hashOf(bearer) === hashOf(token);
+    return token !== undefined && bearer !== undefined && isSameSecret(bearer, token);
   }
 
   /** A token works everywhere, a JWT only on /mcp, and a session only as a cookie on the REST API. */

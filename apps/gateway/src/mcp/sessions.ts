@@ -1,8 +1,9 @@
-import { createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
+import { createHmac, randomUUID } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { HttpRefusal } from '../http/http-refusal.js';
 import type { Caller } from '../identity/caller.js';
+import { isSameSecret } from '../same-secret.js';
 import { Vault } from '../storage/vault.js';
 
 export interface Session {
@@ -36,9 +37,7 @@ export class Sessions {
 
   private verify(sessionId: string): Session | undefined {
     const [payload = ''] = sessionId.split('.');
-    const given = Buffer.from(sessionId);
-    const expected = Buffer.from(this.signed(payload));
-    if (given.length !== expected.length || !timingSafeEqual(given, expected)) return undefined;
+    if (!isSameSecret(sessionId, this.signed(payload))) return undefined;
     const session = JSON.parse(Buffer.from(payload, 'base64url').toString()) as Session;
     this.verified.set(sessionId, session);
     return session;

@@ -1,4 +1,4 @@
-import { createHmac, randomUUID, timingSafeEqual } from 'node:crypto';
+import { createHmac, randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { Metadata, status } from '@grpc/grpc-js';
 import { Injectable } from '@nestjs/common';
@@ -8,6 +8,7 @@ import type { ReplicaServiceServer } from '#contracts/generated/benchgate/replic
 import { within } from '#contracts/within';
 import { GatewayConfig } from '../config.js';
 import { log } from '../log.js';
+import { isSameSecret } from '../same-secret.js';
 import { Vault } from '../storage/vault.js';
 import { PeerStream, type PeerMessage } from './peer-stream.js';
 import { Peer } from './peer.js';
@@ -24,8 +25,8 @@ type Handler<Body, Answer> = (body: Body, from: string, control: CallControl) =>
 export interface Topic<Body, Answer> {
   /** Rejects with `unavailable` if nothing was sent, and with `outcome_unknown` if the answer was lost. */
   ask(replica: string, body: Body, control?: Partial<CallControl>): Promise<Answer>;
-  /** The answers that come soon. A replica that is frozen holds nobody up. */
-  askAll(body: Body): Promise<Answer[]>;
+  /** Resolves once they have answered, or soon. A replica that is frozen holds nobody up. */
+  askAll(body: Body): Promise<void>;
   /** Every other replica, or one. With `lossy`, not one whose stream has fallen behind. */
   tell(body: Body, options?: { to?: string; lossy?: true }): void;
 }
@@ -92,17 +93,12 @@ export class Peers extends EventEmitter<{
         return (await peer.ask(topic, body, control)) as Answer;
       },
       askAll: async (body) => {
-        const answers: Answer[] = [];
         const asked = met().flatMap((peer) => {
-          const answered = peer.ask(topic, body).then(
-            (answer) => answers.push(answer as Answer),
-            () => undefined,
-          );
+          const answered = peer.ask(topic, body).catch(() => undefined);
           return peer.stream.isQuiet ? [] : answered;
         });
         if (asked.length > 0)
           await within<unknown>(ALL_ANSWER_WITHIN_MS, Promise.all(asked), () => undefined);
-        return [...answers];
       },
       tell: (body, { to, lossy } = {}) => {
         for (const [id, { isMet, stream }] of this.dialled)
@@ -199,11 +195,8 @@ export class Peers extends EventEmitter<{
 
   private senderOf(metadata: Metadata): string | undefined {
     const [from = '', time = '', signature = ''] = String(metadata.get(PROOF)[0]).split('.');
-    const [given, expected] = [signature, this.signature(from, this.id, time)].map((text) =>
-      Buffer.from(text),
-    ) as [Buffer, Buffer];
     const isFresh = Math.abs(Date.now() - Number(time)) < PROOF_GOOD_FOR_MS;
-    return isFresh && given.length === expected.length && timingSafeEqual(given, expected) ? from : undefined;
+    return isFresh && isSameSecret(signature, this.signature(from, this.id, time)) ? from : undefined;
   }
 
   private signature(from: string, to: string, time: string): string {
